@@ -15,6 +15,9 @@ from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+MEMORY = None
+"""In place of a byte array: the index is an address. Never checked, so only for buffers that Arrow vouches for."""
+
 _CHECKED = bool(numba.config.BOUNDSCHECK)
 # Without the runtime (`_nrt`) a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -52,6 +55,8 @@ event.register("numba:compile", _Announcer())
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, count: Any) -> Any:
     """The address of `count` bytes of a byte array, from index `at`."""
+    if kind == types.none:
+        return builder.inttoptr(at, cgutils.voidptr_t)
     view = context.make_array(kind)(context, builder, array)
     if _CHECKED:
         room = builder.sub(view.nitems, at)
@@ -84,6 +89,7 @@ def _accessors(word: Any) -> tuple[Any, Any]:
     return intrinsic(load), intrinsic(store)
 
 
+load8, store8 = _accessors(types.uint8)
 load32, store32 = _accessors(types.uint32)
 load64, store64 = _accessors(types.uint64)
 
@@ -101,6 +107,18 @@ def _byte_swap(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, arguments: builder.bswap(arguments[0])
 
 
+def _zeros(count: str) -> Any:
+    def zeros(typing: Any, value: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, count)(arguments[0], cgutils.true_bit)
+
+        return types.int64(types.uint64), build
+
+    return intrinsic(zeros)
+
+
+leading_zeros, trailing_zeros = _zeros("ctlz"), _zeros("cttz")
+"""Of a 64-bit word that is not zero."""
 copy = intrinsic(_copy)
 """`copy(target, to, source, start, count)`: memcpy between byte arrays. A constant count becomes plain moves."""
 byte_swap = intrinsic(_byte_swap)
