@@ -118,7 +118,7 @@ class Writer(Protocol):
         """Finish the file."""
 
     def abort(self) -> None:
-        """Stop without finishing, and write nothing more."""
+        """Stop, and leave no thread running. The file is thrown away."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
-"""Cutting and joining tables into chunks of an even size, and writing chunks from all cores."""
+"""Cutting and joining tables into chunks of an even size, and two ways to write them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 import pyarrow as pa
 
 from formatlab.codecs import Bytes
 from formatlab.formats.base import Sink
-from formatlab.threads import Pipeline
+from formatlab.threads import Pipeline, thread_count
 
 
 class Chunker:
@@ -72,3 +75,41 @@ class ChunkWriter:
         for parts in encoded:
             for part in parts:
                 self._sink.write(part)
+
+
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+class BackgroundWriter:
+    """A `Writer` around a library that writes on one thread: it writes a chunk while the caller makes the next."""
+
+    def __init__(self, library: Closable, write: Callable[[pa.Table], object], chunker: Chunker) -> None:
+        self._library = library
+        self._write = write
+        self._chunker = chunker
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[object] | None = None
+
+    def write(self, table: pa.Table) -> None:
+        for chunk in self._chunker.add(table):
+            self._wait()
+            self._writing = self._thread.submit(self._write, chunk)
+            if thread_count() == 1:
+                self._wait()
+
+    def close(self) -> None:
+        self._wait()
+        self._thread.shutdown()
+        for chunk in self._chunker.flush():
+            self._write(chunk)
+        self._library.close()
+
+    def abort(self) -> None:
+        self._thread.shutdown()
+        with suppress(Exception):  # left open, the library would write its footer when it is collected
+            self._library.close()
+
+    def _wait(self) -> None:
+        if self._writing is not None:
+            self._writing.result()

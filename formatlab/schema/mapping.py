@@ -1,7 +1,26 @@
-from collections.abc import Callable
+"""The one type mapping: to the nearest type that a format holds, and back.
+
+A stored field that differs from the original carries the original in its metadata, so reading can restore it.
+"""
+
+import base64
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types as is_
+
+from formatlab.errors import SchemaError
+from formatlab.schema import arrays
+from formatlab.schema.convert import convert_field
+from formatlab.schema.recode import INTERVAL, Recoder
+from formatlab.schema.types import TIME_UNITS, children, is_wrapper, kind, unwrapped, with_children
+
+_OURS = b"formatlab."
+_ORIGINAL = b"formatlab.original"
+_RECODER = Recoder()
 
 
 @dataclass(frozen=True)
@@ -12,3 +31,177 @@ class Storage:
     """Whether its reader gives this very type back. Only the outermost level is judged: children are asked apart."""
     keeps_required: bool = True
     """Whether `not null` survives."""
+
+
+def stored_field(field: pa.Field, storage: Storage) -> pa.Field:
+    """`field` in the nearest type that holds all its values."""
+    try:
+        return _stored_field(field, storage)
+    except SchemaError as error:
+        raise SchemaError(f"column {field.name!r}: {error}") from None
+
+
+def _stored_field(field: pa.Field, storage: Storage) -> pa.Field:
+    nullable = field.nullable or not storage.keeps_required or is_wrapper(field.type)
+    return pa.field(field.name, _stored_type(field.type, storage), nullable, field.metadata)
+
+
+def _stored_type(type_: pa.DataType, storage: Storage) -> pa.DataType:
+    if is_wrapper(type_):
+        if storage.holds(type_) and (type_ == pa.uuid() or _stored_type(unwrapped(type_), storage) == unwrapped(type_)):
+            return type_
+        if isinstance(type_, pa.BaseExtensionType):
+            return _stored_type(pa.string() if type_ == pa.uuid() else type_.storage_type, storage)
+        return _stored_type(type_.value_type, storage)
+    lowered = with_children(type_, [_stored_field(field, storage) for field in children(type_)])
+    if storage.holds(lowered):
+        return lowered
+    for candidate in _stand_ins(type_):
+        if is_.is_nested(candidate) or storage.holds(candidate):
+            return _stored_type(candidate, storage)
+    raise SchemaError(f"this format has no type that holds {type_}; drop the column or choose another format")
+
+
+def _stand_ins(type_: pa.DataType) -> Iterator[pa.DataType]:
+    """Types that hold every value of `type_`, the nearest first."""
+    match kind(type_):
+        case "number" if is_.is_integer(type_):
+            yield from (wider for wider in (pa.int16(), pa.int32(), pa.int64()) if wider.bit_width > type_.bit_width)
+            yield pa.decimal128(20, 0)
+        case "number" if is_.is_floating(type_):
+            yield from (wider for wider in (pa.float32(), pa.float64()) if wider.bit_width > type_.bit_width)
+        case "number":
+            scale = max(type_.scale, 0)
+            if (precision := max(type_.precision - type_.scale, 0) + scale) <= 38:
+                yield pa.decimal128(precision, scale)
+            yield pa.string()
+        case "text" | "null":
+            yield pa.string()
+        case "binary":
+            yield from (pa.binary(), pa.string())
+        case "date":
+            yield pa.date32()
+        case "time":
+            yield from (pa.time32(unit) if unit in ("s", "ms") else pa.time64(unit) for unit in _from_unit(type_))
+            yield pa.int64()
+        case "timestamp":
+            yield from (pa.timestamp(unit, tz) for unit in _from_unit(type_) for tz in (type_.tz, type_.tz and "UTC"))
+        case "duration":
+            yield pa.int64()
+        case "interval":
+            yield INTERVAL
+        case "list" if not is_.is_list(type_):
+            yield pa.list_(children(type_)[0].with_nullable(True))
+        case "struct" if not type_.num_fields:
+            yield pa.bool_()
+        case "union":
+            branches = [(f"field{number}", field.type) for number, field in enumerate(type_)]
+            yield pa.struct([("tag", pa.int8()), *branches])
+
+
+def _from_unit(type_: pa.DataType) -> tuple[str, ...]:
+    return TIME_UNITS[TIME_UNITS.index(type_.unit) :]
+
+
+def stored_schema(schema: pa.Schema, storage: Storage, first: pa.Table | None = None) -> pa.Schema:
+    """The schema to write. The `first` rows give ordered dictionaries their order of categories."""
+    fields = []
+    for index, original in enumerate(without_marks(schema)):
+        field = stored_field(original, storage)
+        if field != original:
+            ordered = is_.is_dictionary(original.type) and original.type.ordered
+            chunks = first.column(index).chunks if ordered and first is not None else []
+            mark = _encode_mark(original, chunks[0] if chunks else None)
+            field = field.with_metadata({**(field.metadata or {}), _ORIGINAL: mark})
+        fields.append(field)
+    return pa.schema(fields, schema.metadata)
+
+
+def _encode_mark(field: pa.Field, categories: pa.Array | None) -> bytes:
+    """An Arrow stream with the field and no rows, which still carries a dictionary."""
+    sink = pa.BufferOutputStream()
+    schema = pa.schema([field.with_name("").remove_metadata()])
+    with pa.ipc.new_stream(sink, schema) as stream:
+        if categories is not None:
+            stream.write(pa.record_batch([categories[:0]], schema=schema))
+    return base64.b64encode(sink.getvalue())
+
+
+def without_marks(schema: pa.Schema) -> pa.Schema:
+    """`schema` without what formatlab noted for itself in the fields' metadata."""
+    return pa.schema([_without_marks(field) for field in schema], schema.metadata)
+
+
+def _without_marks(field: pa.Field) -> pa.Field:
+    if not field.metadata:
+        return field
+    kept = {key: value for key, value in field.metadata.items() if not key.startswith(_OURS)}
+    return field.with_metadata(kept) if kept else field.remove_metadata()
+
+
+@dataclass(frozen=True)
+class Recoding:
+    """Converts tables between their original and stored types, column by column."""
+
+    schema: pa.Schema
+    categories: Mapping[str, pa.Array] = dataclasses.field(default_factory=dict)
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        columns = [self._column(column, field) for column, field in zip(table.columns, self.schema, strict=True)]
+        return arrays.make_table(self.schema, columns, table)
+
+    def _column(self, column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
+        if field.nullable and column.type == field.type:
+            return column
+        chunks = [convert_field(chunk, field, _RECODER, (field.name,)) for chunk in column.chunks]
+        if field.name in self.categories:
+            chunks = [_in_order(chunk, self.categories[field.name]) for chunk in chunks]
+        return pa.chunked_array(chunks, field.type)
+
+
+def _in_order(array: pa.Array, categories: pa.Array) -> pa.Array:
+    """An ordered dictionary array over `categories`, followed by any that are new."""
+    categories = pc.unique(pa.concat_arrays([categories, array.dictionary]))
+    indices = pc.index_in(array.dictionary, categories).take(array.indices).cast(array.type.index_type)
+    return pa.DictionaryArray.from_arrays(indices, categories, ordered=True)
+
+
+def restoring(stored: pa.Schema, storage: Storage, asked: pa.Schema | None = None) -> Recoding:
+    """Back to the types that the marks in `stored` name or, for a file without marks, that were `asked` for."""
+    wanted = {field.name: field for field in asked or ()}
+    fields, categories = [], {}
+    for field in stored:
+        original, order = _decode_mark(field)
+        original = wanted.get(field.name) if original is None else original
+        if original is not None:
+            type_ = _restorable(field.type, original.type, storage)
+            nullable = field.nullable if type_ != original.type or field.name in wanted else original.nullable
+            field = pa.field(field.name, type_, nullable, field.metadata)
+            if order is not None and type_ == original.type:
+                categories[field.name] = order
+        fields.append(field)
+    return Recoding(pa.schema(fields, stored.metadata), categories)
+
+
+def _decode_mark(field: pa.Field) -> tuple[pa.Field | None, pa.Array | None]:
+    if (mark := (field.metadata or {}).get(_ORIGINAL)) is None:
+        return None, None
+    try:
+        rows = pa.ipc.open_stream(base64.b64decode(mark)).read_all()
+        rows.validate(full=True)
+        return rows.field(0), next((chunk.dictionary for chunk in rows.column(0).chunks), None)
+    except (ValueError, OSError, LookupError, AttributeError, pa.ArrowException):
+        raise SchemaError(f"the record of column {field.name!r}'s original type is damaged") from None
+
+
+def _restorable(stored: pa.DataType, original: pa.DataType, storage: Storage) -> pa.DataType:
+    """As much of `original` as `stored` stands for. Another program may have changed the type and kept the mark."""
+    if _stored_type(original, storage) == stored:
+        return original
+    if is_.is_struct(stored) and is_.is_struct(original):
+        pairs = [(field, original.field(field.name) if field.name in original.names else field) for field in stored]
+    elif is_.is_list(stored) and kind(original) == "list" and not is_.is_map(original):
+        pairs = [(children(stored)[0], children(original)[0])]
+    else:
+        return stored
+    return with_children(stored, [have.with_type(_restorable(have.type, want.type, storage)) for have, want in pairs])

@@ -1,0 +1,1 @@
+"""Sampling the data, planning the matrix and measuring it. Yields `Results`."""

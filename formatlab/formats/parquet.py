@@ -1,0 +1,213 @@
+"""Parquet, through pyarrow, with page checksums written and verified."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from msgspec import Meta
+from pyarrow import types as is_
+
+from formatlab.codecs import Compression
+from formatlab.errors import DataError, UsageError, unknown
+from formatlab.formats.base import Format, Input, Layout, Query, Writer
+from formatlab.formats.chunks import BackgroundWriter, Chunker
+from formatlab.formats.indexed import Block, IndexedReader, batch_rows
+from formatlab.schema import arrays
+from formatlab.schema.filters import comparable
+from formatlab.schema.mapping import Storage
+from formatlab.schema.types import children, kind, unwrapped, walk
+from formatlab.threads import thread_count
+
+ROW_GROUP_BYTES = 96 << 20
+"""A row group ends at this size in memory, if `row_group_size` does not end it sooner."""
+
+_CODEC_NAMES = {"UNCOMPRESSED": "none", "UNKNOWN": "lz4", "LZ4_RAW": "lz4"}
+Positive = Annotated[int, Meta(gt=0)]
+
+
+@dataclass(frozen=True)
+class WriteOptions:
+    """All but `row_group_bytes` go to `pyarrow.parquet.ParquetWriter` under the same names."""
+
+    row_group_size: Positive = 1 << 20
+    row_group_bytes: Positive = ROW_GROUP_BYTES
+    data_page_size: Positive = 1 << 20
+    max_rows_per_page: Positive = 20_000
+    dictionary_pagesize_limit: Positive = 1 << 20
+    data_page_version: Literal["1.0", "2.0"] = "2.0"
+    use_dictionary: bool | list[str] = True
+    column_encoding: dict[str, str] = field(default_factory=dict)
+    store_decimal_as_integer: bool = False
+    write_statistics: bool = True
+    write_page_index: bool = False
+
+
+def _holds(type_: pa.DataType) -> bool:
+    if is_.is_dictionary(type_):
+        return bool(type_.value_type in (pa.string(), pa.binary()) and is_.is_signed_integer(type_.index_type))
+    if isinstance(type_, pa.BaseExtensionType):
+        return bool(type_ in (pa.uuid(), pa.json_()))
+    if is_.is_decimal(type_):
+        return bool(0 <= type_.scale <= type_.precision)
+    if is_.is_timestamp(type_) or is_.is_time(type_):
+        return bool(type_.unit != "s")
+    if is_.is_struct(type_):
+        return bool(type_.num_fields)
+    if is_.is_fixed_size_binary(type_):
+        return bool(type_.byte_width)
+    refused = (is_.is_date64, is_.is_union, is_.is_interval, is_.is_run_end_encoded, is_.is_fixed_size_list)
+    views = (is_.is_list_view, is_.is_large_list_view, is_.is_string_view, is_.is_binary_view)
+    return not any(test(type_) for test in (*refused, *views))
+
+
+def _open_writer(sink: pa.NativeFile, schema: pa.Schema, compression: Compression, options: WriteOptions) -> Writer:
+    settings: dict[str, Any] = {name: value for name, value in vars(options).items() if "row_group" not in name}
+    if options.column_encoding or isinstance(options.use_dictionary, list):
+        leaves = leaf_paths(schema)
+        listed = options.use_dictionary if isinstance(options.use_dictionary, list) else []
+        for name in (*options.column_encoding, *listed):
+            if name not in leaves:  # pyarrow would ignore it
+                raise UsageError(unknown("column", name, leaves))
+        if options.use_dictionary is True:
+            settings["use_dictionary"] = [leaf for leaf in leaves if leaf not in options.column_encoding]
+    settings["column_encoding"] = options.column_encoding or None
+    try:
+        writer = pq.ParquetWriter(
+            sink,
+            schema,
+            compression=compression.codec.name,
+            compression_level=compression.level,
+            write_page_checksum=True,
+            **settings,
+        )
+    except ValueError as error:
+        raise UsageError(f"wrong Parquet option: {error}") from None
+    chunker = Chunker(options.row_group_bytes, options.row_group_size)
+    return BackgroundWriter(writer, lambda table: writer.write_table(table, options.row_group_size), chunker)
+
+
+def leaf_paths(schema: pa.Schema) -> list[str]:
+    """Parquet's names for the leaves of a stored schema, such as `tags.list.element`."""
+    sink = pa.BufferOutputStream()
+    pq.ParquetWriter(sink, schema, store_schema=False).close()
+    return [column.path for column in pq.read_metadata(pa.BufferReader(sink.getvalue())).schema]
+
+
+class ParquetReader(IndexedReader):
+    def __init__(self, source: Input, options: object) -> None:
+        self._file = self._open(source)
+        self._footer = self._file.metadata
+        self._groups = [self._footer.row_group(index) for index in range(self._footer.num_row_groups)]
+        super().__init__(source, self._file.schema_arrow, [Block(_offset(g), g.num_rows) for g in self._groups])
+        if any(field.type == pa.timestamp("ns") for field in walk(self._schema)):
+            self._settle_int96()
+
+    def _open(self, source: Input, **settings: object) -> pq.ParquetFile:
+        # Buffering ahead would fetch the unwanted columns between small chunks, and keep all that it fetched.
+        return pq.ParquetFile(source.file, pre_buffer=False, page_checksum_verification=True, **settings)
+
+    def _settle_int96(self) -> None:
+        """INT96 spans more years than nanoseconds do, and pyarrow wraps them round. Microseconds hold such files."""
+        leaves = [index for index, column in enumerate(self._footer.schema) if column.physical_type == "INT96"]
+        if not leaves:
+            return
+        coarse = self._open(self._source, metadata=self._footer, coerce_int96_timestamp_unit="us")
+        too_wide = too_fine = False
+        for group, leaf in ((group, leaf) for group in range(len(self._groups)) for leaf in leaves):
+            micros, nanos = (_ticks(file.reader.read_row_group(group, [leaf])) for file in (coarse, self._file))
+            too_wide |= bool((np.abs(micros) > (1 << 63) // 1000 - 1).any())
+            too_fine |= bool((micros * 1000 != nanos).any())
+        if too_wide and too_fine:
+            raise DataError("its INT96 timestamps have both nanoseconds and years outside 1678 to 2261")
+        if too_wide:
+            self._file, self._schema = coarse, coarse.schema_arrow
+
+    @cached_property
+    def _leaves(self) -> dict[str, range]:
+        """Each column's leaves by number. Asking pyarrow by name would take a dot for a path."""
+        counts = [sum(not children(nested.type) for nested in walk([column])) for column in self._schema]
+        return {
+            name: range(stop - count, stop)
+            for name, count, stop in zip(self._schema.names, counts, accumulate(counts), strict=True)
+        }
+
+    def _selected_leaves(self, query: Query) -> list[int] | None:
+        if query.columns is None:
+            return None
+        return [leaf for name in self._selected_schema(query).names for leaf in self._leaves[name]]
+
+    def scan(self, query: Query) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self._selected_schema(query), self._batches(query))
+
+    def _batches(self, query: Query) -> Iterator[pa.RecordBatch]:
+        leaves, threads = self._selected_leaves(query), thread_count() > 1
+        for index in self._selected_blocks(query):
+            group = self._groups[index]
+            rows = batch_rows(group.total_byte_size / group.num_rows + 8 * len(leaves or self._schema), query)
+            yield from self._file.reader.iter_batches(rows, [index], leaves, use_threads=threads)
+
+    def read(self, query: Query) -> pa.Table:
+        try:
+            leaves, threads = self._selected_leaves(query), thread_count() > 1
+            return self._file.reader.read_row_groups(self._selected_blocks(query), leaves, use_threads=threads)
+        except (pa.ArrowNotImplementedError, pa.ArrowCapacityError):  # a nested column past 2 GB needs batches
+            return super().read(query)
+
+    def _bounds(self, column: str, blocks: list[int]) -> tuple[pa.Array, pa.Array] | None:
+        type_ = comparable(self._schema.field(column).type)
+        if is_.is_nested(type_) or is_.is_float16(self._schema.field(column).type):
+            return None
+        found = [self._groups[index].column(self._leaves[column][0]).statistics for index in blocks]
+        # Raw values, because Python's own dates and times hold less than Arrow's.
+        raw = is_.is_temporal(type_) or kind(type_) in ("text", "binary")
+        try:
+            low, high = (
+                pa.array([getattr(s, end + "_raw" * raw) if s and s.has_min_max else None for s in found], type_)
+                for end in ("min", "max")
+            )
+        except (pa.ArrowException, ValueError):  # a bound was cut inside a character, or is of another type
+            return None
+        return low, high
+
+    def layout(self) -> Layout:
+        sizes = {
+            name: sum(group.column(leaf).total_compressed_size for group in self._groups for leaf in leaves)
+            for name, leaves in self._leaves.items()
+        }
+        used = {group.column(leaf).compression for group in self._groups[:1] for leaf in range(group.num_columns)}
+        codec = ", ".join(sorted({_CODEC_NAMES.get(name, name.lower()) for name in used})) or "none"
+        return Layout(codec, self.rows(), len(self._groups), sizes, {"written by": self._footer.created_by})
+
+
+def _offset(group: pq.RowGroupMetaData) -> int:
+    return int(group.column(0).data_page_offset) if group.num_columns else 0
+
+
+def _ticks(table: pa.Table) -> np.ndarray:
+    """The values of a table's only leaf, a timestamp."""
+    array = table.column(0).combine_chunks()
+    while is_.is_nested(unwrapped(array.type)):
+        array = array.flatten()[0] if is_.is_struct(array.type) else arrays.list_parts(array)[1]
+    return arrays.to_numpy(pc.drop_null(array), np.int64)
+
+
+FORMAT = Format(
+    name="parquet",
+    title="Parquet",
+    suffixes=(".parquet", ".parq", ".pq"),
+    libraries=("pyarrow",),
+    reader=ParquetReader,
+    storage=lambda options: Storage(_holds),
+    writer=_open_writer,
+    write_options=WriteOptions,
+    magic=(b"PAR1",),
+    codecs=("none", "snappy", "gzip", "zstd", "lz4", "brotli"),
+    default_codec="zstd",
+    columnar=True,
+)

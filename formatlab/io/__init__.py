@@ -1,0 +1,1 @@
+"""Reading, writing, converting and splitting: paths, folders, atomic writes and plans."""

@@ -1,0 +1,95 @@
+"""The one walk that converts an array to another type. The mapping and the resolver give it their own rules."""
+
+from typing import Protocol, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types as is_
+
+from formatlab.errors import SchemaError
+from formatlab.schema import arrays
+from formatlab.schema.types import children, kind, unwrapped
+
+Path: TypeAlias = tuple[str, ...]
+"""Field names from the top. Lists and maps add none."""
+
+
+class Rules(Protocol):
+    def member(self, members: dict[str, pa.Array], field: pa.Field, parent: pa.Array, path: Path) -> pa.Array:
+        """The array that becomes `field` of a struct at `path`, out of the `members` that `parent` has."""
+
+    def leaf(self, array: pa.Array, target: pa.DataType, path: Path) -> pa.Array:
+        """Convert what is neither list to list nor struct to struct. `target` may be an extension type."""
+
+
+def dotted(path: Path) -> str:
+    return ".".join(path)
+
+
+def convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> pa.Array:
+    """`array` as `target`, or a `SchemaError` that names the field."""
+    if array.type == target:
+        return array
+    try:
+        return _convert(array, target, rules, path)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+        raise SchemaError(f"column {dotted(path)!r} cannot go from {array.type} to {target}: {error}") from None
+
+
+def convert_field(array: pa.Array, field: pa.Field, rules: Rules, path: Path, null_parents: int = 0) -> pa.Array:
+    """`convert`, which also holds a required field to its word."""
+    array = convert(array, field.type, rules, path)
+    if not field.nullable and array.null_count > null_parents:
+        raise SchemaError(f"column {dotted(path)!r} is required but holds nulls; make it nullable")
+    return array
+
+
+def _convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> pa.Array:
+    if is_.is_dictionary(target):
+        return _encode(convert(array, target.value_type, rules, path), target)
+    if is_.is_run_end_encoded(target):
+        return pc.run_end_encode(convert(array, target.value_type, rules, path), run_end_type=target.run_end_type)
+    if isinstance(array, pa.ExtensionArray) and array.type != pa.uuid():
+        return convert(array.storage, target, rules, path)
+    if is_.is_dictionary(array.type) or is_.is_run_end_encoded(array.type):
+        return convert(arrays.unwrap(array), target, rules, path)
+    if isinstance(target, pa.BaseExtensionType) and target != pa.uuid():
+        return target.wrap_array(convert(array, target.storage_type, rules, path))
+    if array.null_count == len(array) and not is_.is_union(target):
+        return pa.nulls(len(array), target)
+    kinds = kind(array.type), kind(target)
+    if kinds == ("list", "list"):
+        lengths, items = arrays.list_parts(array)
+        return arrays.make_list(target, array, lengths, convert_field(items, children(target)[0], rules, path))
+    if kinds == ("struct", "struct"):
+        members = dict(zip(array.type.names, array.flatten(), strict=True))
+        fields = [
+            convert_field(
+                rules.member(members, field, array, path), field, rules, (*path, field.name), array.null_count
+            )
+            for field in target
+        ]
+        return arrays.make_struct(target, array, fields)
+    if kinds == ("union", "union") and array.type.num_fields == target.num_fields:
+        tags, branches = arrays.union_parts(array)
+        branches = [convert(branch, field.type, rules, path) for branch, field in zip(branches, target, strict=True)]
+        return arrays.make_union(target, tags, branches)
+    return rules.leaf(array, target, path)
+
+
+def _encode(values: pa.Array, target: pa.DataType) -> pa.Array:
+    if is_.is_nested(unwrapped(values.type)) or isinstance(values, pa.ExtensionArray):
+        # Arrow cannot hash these, so each row gets an entry of its own.
+        rows = arrays.from_numpy(arrays.is_valid(values).cumsum() - 1, validity=arrays.validity(values))
+        indices, dictionary = rows, values.drop_null()
+    else:
+        encoded = pc.dictionary_encode(values)
+        indices, dictionary = encoded.indices, encoded.dictionary
+    return pa.DictionaryArray.from_arrays(indices.cast(target.index_type), dictionary, ordered=target.ordered)
+
+
+def cast(array: pa.Array, target: pa.DataType, *, safe: bool = True) -> pa.Array:
+    """Arrow's cast, which a slice from beyond the first 2 GB of a large column would otherwise fail."""
+    if array.offset and array.get_total_buffer_size() >= 1 << 31:
+        array = pa.concat_arrays([array])
+    return array.cast(target, safe=safe)
