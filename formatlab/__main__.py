@@ -1,0 +1,3 @@
+from formatlab.cli import main
+
+main()
