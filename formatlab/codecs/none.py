@@ -10,4 +10,4 @@ def _decompress(data: Bytes, limit: int) -> Bytes:
     return data
 
 
-CODEC = Codec("none", "formatlab", "", lambda data, level: data, _decompress)
+CODEC = Codec("none", "formatlab", "", lambda data, level: data, _decompress, splittable=True)
