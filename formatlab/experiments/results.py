@@ -46,6 +46,10 @@ class Dataset:
     fingerprint: str
     columns: list[Column]
     notes: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    """The paths or URLs as given. Empty for a table in memory."""
+    loading_flags: list[str] = field(default_factory=list)
+    """The command-line words that load the sources as the run did, such as `["--delimiter", ";"]`."""
 
 
 @dataclass(frozen=True, kw_only=True)
