@@ -19,7 +19,7 @@ class Blocks:
 
     chunk: int
     """The most input for one block that Hadoop's default buffer is sure to hold."""
-    decompress_into: Callable[[memoryview, memoryview], int]
+    decompress_into: Callable[[Bytes, Bytes], int]
     """A block and room for its data, to the data's size. Raises `DataError` if it is damaged or does not fit."""
 
 

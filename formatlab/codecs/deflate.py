@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 
 from formatlab.codecs.base import Bytes, Codec, Read
 from formatlab.codecs.decoding import PIECE, cut_off, damaged, gather, likely_room
-from formatlab.codecs.inflating import Inflater, ends_once, inflate_at_once, inflate_joined
+from formatlab.codecs.inflating import Inflater, ZlibError, ends_once, inflate_at_once, inflate_joined
 
 _HEADERS = (b"\x78\x9c", b"\x78\x01", b"\x78\x5e", b"\x78\xda")  # a 32 KiB window, at four degrees of effort
 _LAST_BLOCK = b"\x03\x00"  # empty, and marked as final
@@ -67,7 +67,7 @@ def _decode_raw(read: Read) -> Iterator[bytes]:
     while not stream.eof:
         try:
             piece = stream.decompress(data, PIECE)
-        except zlib_ng.error as cause:
+        except ZlibError as cause:
             raise damaged("deflate", cause) from None
         data = b"" if piece or stream.eof else read(PIECE)
         if not (piece or data or stream.eof):

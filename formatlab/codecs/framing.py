@@ -16,7 +16,7 @@ MAX_RATIO = 256
 """No snappy, LZ4 or LZO block expands by more."""
 
 _SIZE = struct.Struct(">I")
-_SIZES = struct.Struct(">II")
+SIZES = struct.Struct(">II")
 
 
 def pack_parts(compression: Compression, data: Bytes) -> list[Bytes]:
@@ -24,12 +24,13 @@ def pack_parts(compression: Compression, data: Bytes) -> list[Bytes]:
     blocks = compression.codec.blocks
     if blocks is None:
         return [compression.compress(data)]
-    data, parts = view(data), []
+    data = view(data)
+    parts: list[Bytes] = []
     # One chunk to a block: python-snappy silently drops the others.
     for start in range(0, len(data), blocks.chunk):
         plain = data[start : start + blocks.chunk]
         chunk = compression.compress(plain)
-        parts += (_SIZES.pack(len(plain), len(chunk)), chunk)
+        parts += (SIZES.pack(len(plain), len(chunk)), chunk)
     return parts or [_SIZE.pack(0)]
 
 
@@ -75,7 +76,7 @@ def _stated_size(data: memoryview) -> int:
     """The size of the data if every block is one chunk, or else 0: only decoding tells where such blocks end."""
     at = total = 0
     while at + 8 <= len(data):
-        plain, stored = _SIZES.unpack_from(data, at)
+        plain, stored = SIZES.unpack_from(data, at)
         at, total = at + 8 + stored, total + plain
     return total if at == len(data) else 0
 

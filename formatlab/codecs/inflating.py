@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import cast
 
 import deflate
 from zlib_ng import zlib_ng
 
 from formatlab.codecs.base import Bytes, Read
 from formatlab.codecs.decoding import decode_joined
+
+ZlibError = cast(type[Exception], zlib_ng.error)  # its stub calls it an instance
 
 
 class Inflater:
@@ -29,7 +32,7 @@ class Inflater:
 
 
 def inflate_joined(codec: str, window: int, read: Read) -> Iterator[bytes]:
-    return decode_joined(codec, partial(Inflater, window), zlib_ng.error, read)
+    return decode_joined(codec, partial(Inflater, window), ZlibError, read)
 
 
 def inflate_at_once(data: Bytes, room: int) -> bytearray | None:

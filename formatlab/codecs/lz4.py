@@ -20,7 +20,7 @@ def _compressor(level: int | None) -> pa.Codec:
     return pa.Codec("lz4_raw", level)
 
 
-def _decompress_into(data: Bytes, room: memoryview) -> int:
+def _decompress_into(data: Bytes, room: Bytes) -> int:
     try:
         return int(cramjam.lz4.decompress_block_into(data, room, output_len=len(room)))
     except cramjam.DecompressionError as cause:

@@ -38,7 +38,7 @@ def _decompress(data: Bytes, limit: int) -> bytes:
     return plain
 
 
-def _decompress_into(data: memoryview, room: memoryview) -> int:
+def _decompress_into(data: Bytes, room: Bytes) -> int:
     plain = _expand(data, min(len(room), 1 << 18))
     if len(plain) > len(room):
         raise damaged("lzo", "a block is larger than stated")

@@ -18,7 +18,7 @@ def _compress(data: Bytes, level: int | None) -> Bytes:
     return room[: cramjam.snappy.compress_raw_into(data, room)]
 
 
-def _decompress_into(data: Bytes, room: memoryview) -> int:
+def _decompress_into(data: Bytes, room: Bytes) -> int:
     try:
         return int(cramjam.snappy.decompress_raw_into(data, room))
     except cramjam.DecompressionError as cause:

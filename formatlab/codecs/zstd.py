@@ -1,13 +1,12 @@
 """Zstandard. Our frames hold the data's size and a checksum; other writers' may hold neither."""
 
 import threading
-from contextlib import suppress
 from functools import partial
 
 import zstandard
 
 from formatlab.codecs.base import Bytes, Codec
-from formatlab.codecs.decoding import decode_with_arrow, gather, likely_room
+from formatlab.codecs.decoding import decode_with_arrow, gather, likely_room, too_large
 
 
 class _Contexts(threading.local):
@@ -31,10 +30,14 @@ def _compress(data: Bytes, level: int | None) -> bytes:
 
 def _decompress(data: Bytes, limit: int) -> Bytes:
     room = likely_room(len(data), limit)
-    with suppress(zstandard.ZstdError):  # several frames, too little room or damage: decoding in pieces tells which
+    try:
         size = zstandard.frame_content_size(data)
+        if size > limit:
+            raise too_large("zstd", limit)
         if 0 < size <= room or (size < 0 < room and _is_one_frame(data)):
             return _contexts.decompressor.decompress(data, max_output_size=room, allow_extra_data=False)
+    except zstandard.ZstdError:
+        pass  # several frames, too little room or damage: decoding in pieces tells which
     return gather("zstd", _decode, data, limit)
 
 

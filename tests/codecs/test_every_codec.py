@@ -3,6 +3,7 @@
 import io
 import random
 from contextlib import suppress
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from formatlab.codecs import CODECS
+from formatlab.codecs import CODECS, Codec
 from formatlab.codecs.deflate import RAW
 from formatlab.codecs.framing import pack, unpack
+from formatlab.codecs.pieces import pack_each, unpack_each
 from formatlab.codecs.streams import Compressor, open_reader
 from formatlab.errors import DataError, LimitError, UnsupportedError
 from formatlab.threads import ordered_map
@@ -169,3 +171,20 @@ def test_threads_do_not_disturb_each_other(codec):
     pieces = [TEXT[start : start + 20_000] for start in range(0, 200_000, 5_000)]
     results = ordered_map(lambda piece: bytes(unpack(codec, pack(codec.at(), piece), LIMIT)), pieces)
     assert list(results) == pieces
+
+
+@each(COMPRESSING)
+def test_small_pieces_are_packed_like_any_other(codec):
+    offsets = [0, 0, 1, 90, 90, len(TEXT)]
+    plain = [TEXT[start:stop] for start, stop in pairwise(offsets)]
+    packed = [bytes(piece) for piece in pack_each(codec.at(), TEXT, offsets)]
+    assert packed == [bytes(pack(codec.at(), piece)) for piece in plain]
+    places, pieces = [0, *accumulate(map(len, packed))], []
+    unpack_each(codec, b"".join(packed), places[:-1], places[1:], LIMIT, pieces)
+    assert list(map(bytes, pieces)) == plain
+
+
+def test_a_codec_of_only_two_functions_serves_row_files():
+    upper = Codec("upper", "tests", ".up", lambda data, _: bytes(data).upper(), lambda data, _: bytes(data).lower())
+    file = compressed_file(upper, [b"one ", b"two"])
+    assert (file, read_file(upper, file)) == (b"ONE TWO", b"one two")

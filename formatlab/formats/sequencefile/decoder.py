@@ -15,8 +15,13 @@ BAD_LENGTH = -2
 
 
 @helper
+def _wide(number: np.integer) -> int:
+    return int(np.int64(number))
+
+
+@helper
 def _int_at(data: np.ndarray, at: int) -> int:
-    return np.int64(np.int32(byte_swap(load32(data, at))))  # type: ignore[return-value]
+    return _wide(np.int32(byte_swap(load32(data, at))))
 
 
 @helper
@@ -27,13 +32,13 @@ def _vint_at(data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
     """
     if at >= stop:
         return 0, stop + 1
-    lead = int(np.int64(np.int8(data[at])))
+    lead = _wide(np.int8(data[at]))
     if lead >= -112:
         return lead, at + 1
     end = at + 1 + (-120 - lead if lead < -120 else -112 - lead)
     value = 0
     for index in range(at + 1, min(end, stop)):
-        value = value << 8 | int(np.int64(data[index]))
+        value = value << 8 | _wide(data[index])
     return (~value if lead < -120 else value), end
 
 
@@ -122,7 +127,7 @@ def decode_bytes(
     """`out` is as large as the fields. That is enough `as_lines` too, because each newline replaces a vint."""
     filled = offsets[0] = 0
     for index in range(len(starts)):
-        at, stop = np.int64(starts[index]), np.int64(stops[index])
+        at, stop = _wide(starts[index]), _wide(stops[index])
         size = stop - at
         if prefix == VINT:
             size, at = _vint_at(data, at, stop)

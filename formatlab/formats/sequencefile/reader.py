@@ -46,7 +46,7 @@ class SequenceFileReader(Reader):
         sync, size = self._header.sync, self._source.size
         at = max(offset, self._body + 1)  # no rows come before a sync that follows the header
         while at < size:
-            found = self._source.read(at, _SEARCH + len(sync)).to_pybytes().find(sync)
+            found: int = self._source.read(at, _SEARCH + len(sync)).to_pybytes().find(sync)
             if found < 0:
                 at += _SEARCH
             elif self._source.read(at + found + len(sync), len(sync)).to_pybytes() in (b"", sync):
