@@ -2,6 +2,7 @@
 
 Kernels check no bounds themselves. Under `NUMBA_BOUNDSCHECK=1`, as in the fuzz tests, every access is checked,
 the ones here included. Keep each kernel to one signature: Numba's cache is then safe between processes.
+The cache notices a change only in the kernel's own file: after editing a helper elsewhere, touch that file too.
 """
 
 import sys
@@ -10,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, event, types
 from numba.extending import intrinsic
 
@@ -103,6 +105,19 @@ def _copy(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any
     return types.void(target, types.uint64, source, types.uint64, types.uint64), build
 
 
+def _prefetch(typing: Any, array: Any, at: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if signature.args[0] == types.none:
+            address = builder.inttoptr(arguments[1], cgutils.voidptr_t)
+        else:
+            address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # for reading, into every cache, data
+
+    return types.void(array, types.uint64), build
+
+
 def _byte_swap(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, arguments: builder.bswap(arguments[0])
 
@@ -117,11 +132,27 @@ def _zeros(count: str) -> Any:
     return intrinsic(zeros)
 
 
+def _expecting(expected: bool) -> Any:
+    def expect(typing: Any, condition: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            bit = arguments[0].type
+            function = builder.module.declare_intrinsic("llvm.expect", [bit], ir.FunctionType(bit, [bit, bit]))
+            return builder.call(function, [arguments[0], bit(expected)])
+
+        return types.boolean(types.boolean), build
+
+    return intrinsic(expect)
+
+
+likely, unlikely = _expecting(True), _expecting(False)
+"""A condition, unchanged. The usual side gets the registers and the straight path."""
 leading_zeros, trailing_zeros = _zeros("ctlz"), _zeros("cttz")
 """Of a 64-bit word that is not zero."""
 copy = intrinsic(_copy)
 """`copy(target, to, source, start, count)`: memcpy between byte arrays. A constant count becomes plain moves."""
 byte_swap = intrinsic(_byte_swap)
+prefetch = intrinsic(_prefetch)
+"""`prefetch(bytes, at)`: only a hint, so `at` may lie anywhere."""
 
 
 def readable(data: Any) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Avro's object container files.
 
-`container` frames the blocks and `blocks` decompresses them. `schema` parses an Avro schema, `from_arrow` makes one,
-and `program` turns it into the instructions that the kernels in `decoder` and `encoder` run.
+`container` frames the blocks. `schema` parses an Avro schema and `from_arrow` makes one.
+Reading: `scan` finds runs of blocks, `blocks` decompresses them, and `batches` runs a `program` on the `decoder`.
+Writing: `writer` cuts tables into blocks, and `records` hands their columns to the `encoder`.
 """
 
 from dataclasses import dataclass

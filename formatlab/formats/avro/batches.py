@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from formatlab.errors import DataError, LimitError
 from formatlab.formats.avro import decoder
+from formatlab.formats.avro.arena import arrange
 from formatlab.formats.avro.blocks import Run
 from formatlab.formats.avro.container import REMEDY, damaged
 from formatlab.formats.avro.program import ARRAY, BRANCH, BYTES, UNION, Program, Step
@@ -57,7 +58,9 @@ class BatchMaker:
                 self._rates = self._count(run, place, _SAMPLE_ROWS) / _SAMPLE_ROWS
             if self._rates is not None and not bulky:
                 done = self._fill(run, place, *self._estimate(self._rates, rows))
-            batch, size, place = done or self._fill(run, place, *self._measure(run, place, rows)) or _unreachable()
+            done = done or self._fill(run, place, *self._measure(run, place, rows))
+            assert done is not None  # the room was counted
+            batch, size, place = done
             left -= batch.num_rows
             most = min(self._max_rows, 2 * batch.num_rows)  # or each batch would count all that is left
             yield batch, size
@@ -77,7 +80,7 @@ class BatchMaker:
         ops = self._program.instructions.copy()
         ops["room"] = room * self._growing
         ops["room"][-1] = rows
-        return ops, decoder.arrange(ops)
+        return ops, arrange(ops)
 
     def _estimate(self, rates: np.ndarray, rows: int) -> tuple[np.ndarray, int]:
         while True:
@@ -124,6 +127,7 @@ class BatchMaker:
         raise damaged(offset, f"in {path!r}, {_CAUSES[status]}" if path else _CAUSES[status])
 
     def _fill(self, run: Run, place: _Place, ops: np.ndarray, size: int) -> tuple[pa.RecordBatch, int, _Place] | None:
+        """The batch, its arena's size and the place after it; or None if the rows lack room."""
         if size > MAX_BLOCK_BYTES + 1024 * len(ops):
             return None
         rows, arena = int(ops["room"][-1]), pa.allocate_buffer(size)
@@ -150,10 +154,6 @@ def _fewer(rows: int, size: int) -> int:
     return max(1, rows >> 10, min(rows * 3 // 4, rows * _BATCH_BYTES // size * 7 // 8))
 
 
-def _unreachable() -> tuple[pa.RecordBatch, int, _Place]:
-    raise AssertionError("the rows did not fit the room that was counted for them")
-
-
 def _too_many(offset: int) -> LimitError:
     return LimitError(
         f"the block at offset {offset} is past the limit of {MAX_EMPTY_VALUES:,} values that take no bytes; {REMEDY}"
@@ -170,7 +170,7 @@ def _array(step: Step, count: int, filled: list[tuple[int, ...]], arena: pa.Buff
     kind, arrow = node.kind, node.type
     if kind == "null":
         return pa.Array.from_buffers(arrow, count, [None])
-    validity, nulls, values, width, data, used, non_ascii = (0,) * 7 if step.at is None else filled[step.at]
+    validity, nulls, values, width, data, used, doubtful = (0,) * 7 if step.at is None else filled[step.at]
     bitmap = arena.slice(validity, (count + 7) >> 3) if nulls else None
     if kind == "record":
         children = [_array(child, count, filled, arena) for child in step.children]
@@ -179,7 +179,8 @@ def _array(step: Step, count: int, filled: list[tuple[int, ...]], arena: pa.Buff
         buffers = [bitmap, arena.slice(values, 4 * count + 4)]
         return pa.Array.from_buffers(arrow, count, buffers, nulls, 0, [_array(step.children[0], used, filled, arena)])
     if kind == "union":
-        counts = (branch[5] for branch in filled[(step.at or 0) + 1 :][: len(step.children)])
+        first = (step.at or 0) + 1
+        counts = (branch[5] for branch in filled[first : first + len(step.children)])
         children = [_array(child, n, filled, arena) for child, n in zip(step.children, counts, strict=True)]
         buffers = [None, arena.slice(data, count), arena.slice(values, 4 * count)]
         return pa.Array.from_buffers(arrow, count, buffers, 0, 0, children)
@@ -190,13 +191,10 @@ def _array(step: Step, count: int, filled: list[tuple[int, ...]], arena: pa.Buff
     if kind == "enum":
         return pa.DictionaryArray.from_buffers(arrow, count, buffers, node.dictionary, nulls)
     array = pa.Array.from_buffers(arrow, count, buffers, nulls)
-    if (non_ascii and kind == "string") or isinstance(arrow, _RANGED):
+    if (doubtful and arrow != pa.binary()) or isinstance(arrow, pa.Time32Type | pa.Time64Type):
         try:
             array.validate(full=True)
         except pa.ArrowInvalid:
-            cause = "text is not valid UTF-8" if non_ascii else f"a value is outside the range of {arrow}"
-            raise _InvalidError(f"in {step.path!r}, {cause}") from None
+            cause = "text is not valid UTF-8" if data else f"a value is outside the range of {arrow}"
+            raise _InvalidError(f"in {'.'.join(step.path)!r}, {cause}") from None
     return array
-
-
-_RANGED = (pa.Decimal128Type, pa.Decimal256Type, pa.Time32Type, pa.Time64Type)

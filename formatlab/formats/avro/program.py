@@ -1,4 +1,4 @@
-"""A schema as a flat list of instructions, so that one compiled kernel serves every schema.
+"""A schema as a flat list of instructions, so that one compiled decoder serves every schema.
 
 The instructions for one row follow the order of its bytes. Arrow has no recursive types, so an instruction is never
 entered twice at once and keeps its own loop state; no stack is needed.
@@ -7,8 +7,7 @@ entered twice at once and keeps its own loop state; no stack is needed.
     array     ARRAY  its item  NEXT
     union     UNION  a BRANCH for each branch, then for each: its type  MERGE
 
-The list ends with END. For reading, every instruction takes at least a byte, which bounds the time by the file's size.
-For writing, every record has one, so that a null in a `not null` one is seen.
+The list ends with END. A type that takes no bytes has no instruction, so the file's size bounds the time.
 """
 
 from collections.abc import Iterator
@@ -28,22 +27,23 @@ from formatlab.formats.avro.schema import Node
 
 _FIELDS = (
     "code",
-    "tag",  # the byte before a value in a union with null; -1 where there is no such union
+    "tag_size",  # 1 in a union of one type, or of one type and null, whose index is a byte; else 0
+    "tag_mask",  # that byte's bits, or none
+    "tag",  # what they are before a value
     "values",  # where the Arrow values or offsets are; for a union, the offsets
     "data",  # where the bytes of strings are; for a union, the type codes
     "used",  # bytes of strings, or items of an array or branch, so far
     "room",  # the most that `used` may become
     "validity",  # where the bitmap is; 0 for none
-    "first",  # the Arrow array's offset
     "null_tag",  # the byte for a null; -1 for none
     "nulls",  # how many there were
     "after",  # the instruction that follows this whole type
     "link",  # NEXT: its ARRAY; BRANCH: its type; MERGE: its UNION
-    "left",  # ARRAY: items to come; BYTES: after decoding, whether any byte is outside ASCII
+    "left",  # ARRAY: items to come; BYTES and DECIMAL: after decoding, whether Arrow must check the values
     "outer",  # ARRAY and UNION: the row to return to
-    "low",  # INT: the range of values
+    "low",  # INT and DECIMAL: the range of values; BYTES: the longest that is copied as a short one
     "high",
-    "size",  # bytes in the file, where that is fixed; UNION: its branches; ARRAY: 0 if its items take no bytes
+    "size",  # bytes in the file, where that is fixed; UNION: its branches
     "width",  # bytes of one Arrow value or offset
     "scope",  # the ARRAY, BRANCH or END whose `room` is the number of these values
     "kept",  # whether the values go into Arrow buffers
@@ -72,7 +72,7 @@ class Step:
     """Ties one place in the schema to its instruction."""
 
     node: Node
-    path: str
+    path: tuple[str, ...]
     at: int | None
     """The instruction, unless the type has none."""
     children: tuple["Step", ...]
@@ -94,18 +94,19 @@ class Program:
 
     def path(self, at: int) -> str:
         """The field that instruction `at` belongs to, for messages."""
-        steps = (step for column in self.columns for step in column.walk() if step.at is not None)
-        inside = [step.path for step in steps if step.at <= at < self.instructions["after"][step.at]]
-        return inside[-1] if inside else ""
+        steps = (step for column in self.columns for step in column.walk())
+        after = self.instructions["after"]
+        inside = [step.path for step in steps if step.at is not None and step.at <= at < after[step.at]]
+        return ".".join(inside[-1]) if inside else ""
 
 
 @lru_cache(maxsize=8)
-def compile_program(root: Node, wanted: frozenset[str] | None = None, *, writing: bool = False) -> Program:
-    compiler = _Compiler(writing)
+def compile_program(root: Node, wanted: frozenset[str] | None = None) -> Program:
+    compiler = _Compiler()
     columns, kept, fields = [], [], []
     for field, node in zip(root.type, root.children, strict=True):
         compiler.kept = wanted is None or field.name in wanted
-        columns.append(compiler.step(node, field.name, -1))
+        columns.append(compiler.step(node, (field.name,), -1))
         if compiler.kept:
             kept.append(columns[-1])
             fields.append(field)
@@ -132,34 +133,35 @@ def _operation(node: Node) -> tuple[int, int, int, int]:
 
 
 class _Compiler:
-    def __init__(self, writing: bool) -> None:
-        self._writing = writing
+    def __init__(self) -> None:
         self.instructions: list[dict[str, int]] = []
         self.kept = True
 
     def emit(self, code: int, skip: int, **fields: int) -> dict[str, int]:
-        basics = {"code": code if self.kept else skip, "skip": skip, "kept": self.kept, "tag": -1, "null_tag": -1}
+        basics = {"code": code if self.kept else skip, "skip": skip, "kept": self.kept, "null_tag": -1}
         self.instructions.append(basics | {"after": len(self.instructions) + 1} | fields)
         return self.instructions[-1]
 
-    def step(self, node: Node, path: str, scope: int) -> Step:
+    def step(self, node: Node, path: tuple[str, ...], scope: int) -> Step:
         code, skip, size, width = _operation(node)
         at = len(self.instructions)
-        if code == RECORD and node.index is None and (node.kind == "null" or not self._writing):
+        if code == RECORD and node.index is None:
             return Step(node, path, None, self._fields(node, path, scope))
         instruction = self.emit(code, skip, size=size, width=width, scope=scope)
         if node.index is not None:
-            instruction.update(tag=2 * node.index, null_tag=-1 if node.null_index is None else 2 * node.null_index)
+            instruction.update(tag_size=1, tag_mask=0xFF, tag=2 * node.index)
+        if node.null_index is not None:
+            instruction["null_tag"] = 2 * node.null_index
         children: tuple[Step, ...] = ()
         if code == INT:
             symbols = len(node.symbols)
             instruction["low"], instruction["high"] = (0, symbols - 1) if node.kind == "enum" else (-(2**31), 2**31 - 1)
+        elif code == DECIMAL:
+            instruction["high"] = min(10**node.type.precision, 2**63) - 1
         elif code == RECORD:
             children = self._fields(node, path, scope)
         elif code == ARRAY:
             children = (self.step(node.children[0], path, at),)
-            items = self.instructions[at + 1 :]
-            instruction["size"] = any(item["code"] != RECORD or item["tag"] >= 0 for item in items)
             self.emit(NEXT, NEXT, link=at)
         elif code == UNION:
             instruction["size"] = len(node.children)
@@ -167,11 +169,11 @@ class _Compiler:
         instruction["after"] = len(self.instructions)
         return Step(node, path, at, children)
 
-    def _fields(self, node: Node, path: str, scope: int) -> tuple[Step, ...]:
-        names = (f"{path}.{node.type.field(i).name}" for i in range(len(node.children)))
+    def _fields(self, node: Node, path: tuple[str, ...], scope: int) -> tuple[Step, ...]:
+        names = ((*path, node.type.field(i).name) for i in range(len(node.children)))
         return tuple(self.step(child, name, scope) for child, name in zip(node.children, names, strict=True))
 
-    def _branches(self, node: Node, path: str, at: int) -> Iterator[Step]:
+    def _branches(self, node: Node, path: tuple[str, ...], at: int) -> Iterator[Step]:
         branches = [self.emit(BRANCH, BRANCH) for _ in node.children]
         for index, child in enumerate(node.children):
             branches[index]["link"] = len(self.instructions)

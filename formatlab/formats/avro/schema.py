@@ -40,6 +40,7 @@ TEMPORAL = {
     },
 }
 MAX_BRANCHES = 127
+_MAX_NAME_LENGTH = 256 * MAX_COLUMNS
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,11 @@ class Node:
     def count(self) -> int:
         """The nodes below this one. A named type counts as often as it is used."""
         return sum(child.count + 1 for child in self.children)
+
+    @cached_property
+    def name_length(self) -> int:
+        """Of all the names below this node, counted in the same way."""
+        return sum(len(self.type.field(i).name) + child.name_length for i, child in enumerate(self.children))
 
     @cached_property
     def depth(self) -> int:
@@ -118,6 +124,8 @@ def _checked(node: Node) -> Node:
         raise _too_deep()
     if node.count > MAX_COLUMNS:
         raise LimitError(f"the Avro schema is past the limit of {MAX_COLUMNS:,} fields; split the table")
+    if node.name_length > _MAX_NAME_LENGTH:
+        raise LimitError(f"the Avro schema's names are past the limit of {_MAX_NAME_LENGTH:,} characters; shorten them")
     return node
 
 

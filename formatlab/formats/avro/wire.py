@@ -13,6 +13,7 @@ from formatlab.formats.jit import (
     byte_swap,
     helper,
     leading_zeros,
+    likely,
     load8,
     load64,
     store8,
@@ -29,18 +30,19 @@ HIGH_BITS = 0x8080808080808080 - (1 << 64)
 def peek(data: np.ndarray, at: int) -> Any:
     """The 8 bytes from `at`, with zeros past the end of `data`, which has at least 8."""
     last = data.size - 8
-    if at <= last:
+    if likely(at <= last):
         return int64(load64(data, at))
     return int64(load64(data, last) >> 8 * (at - last)) if at < data.size else 0
 
 
 @helper
 def read_long(data: np.ndarray, at: int, word: int) -> tuple[Any, int]:
-    """The zigzag number at `at`, where `peek` gave `word`, and the position after it."""
-    if word & 0x8080 != 0x8080:  # one byte or two, without a branch that could be mispredicted
-        more = word >> 7 & 1
-        bits = word & 0x7F | word >> 1 & 0x3F80 & -more
-        return bits >> 1 ^ -(bits & 1), at + 1 + more
+    """The zigzag number at `at`, whose first two bytes are in `word`, and the position after it."""
+    if likely(word & 0x80 == 0):  # with a branch, the next value need not wait for this one's length
+        return (word & 0x7F) >> 1 ^ -(word & 1), at + 1
+    if likely(word & 0x8000 == 0):
+        return ((word & 0x7F) >> 1 | word >> 2 & 0x1FC0) ^ -(word & 1), at + 2
+    word = peek(data, at)
     ends = ~word & HIGH_BITS
     bits = word & (ends ^ int64(uint64(ends) - uint64(1)))
     bits = bits & 0x007F007F007F007F | (bits & 0x7F007F007F007F00) >> 1
@@ -58,10 +60,18 @@ def read_long(data: np.ndarray, at: int, word: int) -> tuple[Any, int]:
 
 
 @helper
+def read_size(data: np.ndarray, at: int, word: int) -> tuple[Any, int]:
+    """`read_long`, in fewer steps for a short length, on which the next value's position waits."""
+    if likely(word & 0x81 == 0):
+        return (word & 0xFF) >> 1, at + 1
+    return read_long(data, at, word)
+
+
+@helper
 def write_long(out: np.ndarray, at: int, value: int) -> Any:
     """Returns the position after the number. It may write on any of the 16 bytes from `at`."""
     bits = value << 1 ^ value >> 63
-    if bits >> 14 == 0:
+    if likely(bits >> 14 == 0):
         more = int64(bits > 0x7F)
         store64(out, at, bits + (bits & 0x3F80) + (more << 7))
         return at + 1 + more
@@ -80,13 +90,9 @@ def write_long(out: np.ndarray, at: int, value: int) -> Any:
 @helper
 def read_decimal(data: np.ndarray, at: int, size: int, out: np.ndarray, to: int, width: int) -> Any:
     """From `size` big-endian bytes to `width` little-endian ones. Returns whether the number fits."""
-    word = byte_swap(peek(data, at))
-    sign = word >> 63 if size else 0
+    sign = byte_swap(peek(data, at)) >> 63 if size else 0
     for i in range(width >> 3):
         store64(out, to + 8 * i, sign)
-    if 0 < size <= 8:
-        store64(out, to, word >> 64 - 8 * size)
-        return True
     for i in range(size):
         byte = load8(data, at + size - 1 - i)
         if i < width:
