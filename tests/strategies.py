@@ -1,7 +1,5 @@
 """Hypothesis strategies for Arrow tables of every type."""
 
-from decimal import Context, Decimal
-
 import pyarrow as pa
 import pyarrow.compute
 from hypothesis import strategies as st
@@ -58,7 +56,7 @@ def _flat_values(type_):
         return st.floats(width=type_.bit_width)
     if is_.is_decimal(type_):
         most = 10**type_.precision - 1
-        return st.integers(-most, most).map(lambda steps: Decimal(steps).scaleb(-type_.scale, Context(prec=80)))
+        return st.integers(-most, most)
     if is_.is_date(type_):
         return st.dates()
     if is_.is_time(type_):
@@ -91,7 +89,8 @@ def arrays(draw, type_, rows, nullable=True):
         return pa.compute.run_end_encode(draw(arrays(type_.value_type, rows, nullable)))
     present = [not nullable or draw(st.integers(0, 3)) > 0 for _ in range(rows)]
     if not is_.is_nested(type_):
-        return pa.array([draw(_flat_values(type_)) if each else None for each in present], type_)
+        whole = getattr(pa, f"decimal{type_.bit_width}")(type_.precision, 0) if is_.is_decimal(type_) else type_
+        return pa.array([draw(_flat_values(type_)) if each else None for each in present], whole).view(type_)
     buffers = [None if all(present) else pa.array(present).buffers()[1]]
     count = rows
     if is_.is_fixed_size_list(type_):

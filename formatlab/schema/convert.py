@@ -8,7 +8,7 @@ from pyarrow import types as is_
 
 from formatlab.errors import SchemaError
 from formatlab.schema import arrays
-from formatlab.schema.types import children, kind, unwrapped
+from formatlab.schema.types import children, kind, unwrapped, walk
 
 Path: TypeAlias = tuple[str, ...]
 """Field names from the top. Lists and maps add none."""
@@ -55,7 +55,7 @@ def _convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> 
         return convert(arrays.unwrap(array), target, rules, path)
     if isinstance(target, pa.BaseExtensionType) and target != pa.uuid():
         return target.wrap_array(convert(array, target.storage_type, rules, path))
-    if array.null_count == len(array) and not is_.is_union(target):
+    if array.null_count == len(array) and _has_plain_nulls(target):
         return pa.nulls(len(array), target)
     kinds = kind(array.type), kind(target)
     if kinds == ("list", "list"):
@@ -75,6 +75,12 @@ def _convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> 
         branches = [convert(branch, field.type, rules, path) for branch, field in zip(branches, target, strict=True)]
         return arrays.make_union(target, tags, branches)
     return rules.leaf(array, target, path)
+
+
+def _has_plain_nulls(type_: pa.DataType) -> bool:
+    """Unions and run-end encoded arrays have no null bitmap."""
+    nested = (field.type for field in walk(children(type_)))
+    return not is_.is_union(type_) and not any(map(is_.is_run_end_encoded, nested))
 
 
 def _encode(values: pa.Array, target: pa.DataType) -> pa.Array:

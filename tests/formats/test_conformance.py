@@ -28,13 +28,11 @@ def table():
     return pa.table({"id": ids, "word": pa.array(words, mask=ids % 7 == 0), "share": np.sin(ids)})
 
 
-@pytest.fixture(scope="module")
-def files(table, tmp_path_factory):
-    """`table` in each format, in many blocks."""
-    folder = tmp_path_factory.mktemp("blocks")
-    for name in WRITABLE:
-        fl.write(table, folder / file_name(name), **SMALL_BLOCKS.get(name, {}))
-    return {name: folder / file_name(name) for name in WRITABLE}
+@pytest.fixture
+def path(name, table, tmp_path):
+    """`table` in many blocks."""
+    fl.write(table, tmp_path / file_name(name), **SMALL_BLOCKS.get(name, {}))
+    return tmp_path / file_name(name)
 
 
 @pytest.mark.parametrize(("name", "codec"), PAIRS)
@@ -82,9 +80,9 @@ def test_deep_nesting_survives(name, tmp_path):
 
 
 @every_format
-def test_columns_come_in_the_order_asked_for(name, files, table):
-    assert_same(table.select(["share", "id"]), fl.read(files[name], columns=["share", "id"]))
-    assert fl.read(files[name], columns=[]).shape == (ROWS, 0)
+def test_columns_come_in_the_order_asked_for(name, path, table):
+    assert_same(table.select(["share", "id"]), fl.read(path, columns=["share", "id"]))
+    assert fl.read(path, columns=[]).shape == (ROWS, 0)
 
 
 @every_format
@@ -95,30 +93,29 @@ def test_each_odd_column_name_can_be_chosen(name, tmp_path):
 
 
 @every_format
-def test_an_unknown_column_gets_a_suggestion(name, files):
+def test_an_unknown_column_gets_a_suggestion(name, path):
     with pytest.raises(fl.UsageError, match="did you mean 'share'"):
-        fl.read(files[name], columns=["shares"])
+        fl.read(path, columns=["shares"])
 
 
 @every_format
-def test_scan_gives_what_read_gives(name, files, table):
-    assert_same(table, fl.scan(files[name]).read_all())
-    assert_same(table.slice(0, 3), fl.read(files[name], head=3))
+def test_scan_gives_what_read_gives(name, path, table):
+    assert_same(table, fl.scan(path).read_all())
+    assert_same(table.slice(0, 3), fl.read(path, head=3))
 
 
 @every_format
-def test_filters_give_exact_rows(name, files, table):
+def test_filters_give_exact_rows(name, path, table):
     expected = table.filter((pc.field("id") >= 20_001) & (pc.field("word") != "JFK")).select(["share"])
-    found = fl.read(files[name], columns=["share"], filter=[("id", ">=", 20_001), ("word", "!=", "JFK")])
+    found = fl.read(path, columns=["share"], filter=[("id", ">=", 20_001), ("word", "!=", "JFK")])
     assert_same(expected, found)
 
 
 @every_format
 @pytest.mark.parametrize("size", [1, 9_000, 100_000, 1 << 30])
-def test_splits_give_every_row_once(name, size, files, table, tmp_path):
-    path = files[name]
+def test_splits_give_every_row_once(name, size, path, table):
     if size == 1:
-        fl.write(table := table.slice(0, 40), path := tmp_path / file_name(name))
+        fl.write(table := table.slice(0, 40), path)
     pieces = pickle.loads(pickle.dumps(fl.splits(path, size)))
     parts = [fl.read(piece) for piece in pieces]
     assert_same(table, pa.concat_tables(parts))
@@ -156,9 +153,9 @@ def test_a_cut_file_is_never_taken_for_a_whole_one(name, codec, table, tmp_path)
 
 
 @every_format
-def test_inspect_describes_the_file(name, files, table):
-    found = fl.inspect(files[name])
-    assert (found.format, found.rows, found.bytes) == (name, ROWS, files[name].stat().st_size)
+def test_inspect_describes_the_file(name, path, table):
+    found = fl.inspect(path)
+    assert (found.format, found.rows, found.bytes) == (name, ROWS, path.stat().st_size)
     assert found.schema == table.schema
 
 
