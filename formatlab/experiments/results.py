@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from formatlab.io.failures import naming
+from formatlab.io.plan import TuningStep as TuningStep
 from formatlab.io.stored import load_json, save_json
 
 if TYPE_CHECKING:
@@ -195,16 +196,6 @@ class StockReader:
     calls: dict[str, str]
     """By format, how it was called."""
     startup_seconds: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class TuningStep:
-    """The file after this step and all before it. The first step is plain zstd."""
-
-    name: str
-    size_bytes: int
-    write_seconds: float
-    read_seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)

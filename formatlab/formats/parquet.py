@@ -1,7 +1,7 @@
 """Parquet, through pyarrow, with page checksums written and verified."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate
 from typing import Annotated, Any, Literal
@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from msgspec import Meta
 from pyarrow import types as is_
 
-from formatlab.codecs import Compression
+from formatlab.codecs import Compression, parse_codec
 from formatlab.errors import DataError, UsageError, unknown
 from formatlab.formats.base import Format, Input, Layout, Query, Writer
 from formatlab.formats.chunks import BackgroundWriter, Chunker
@@ -33,7 +33,10 @@ Positive = Annotated[int, Meta(gt=0)]
 
 @dataclass(frozen=True)
 class WriteOptions:
-    """All but `row_group_bytes` go to `pyarrow.parquet.ParquetWriter` under the same names."""
+    """Named as in `pyarrow.parquet.write_table`, but for `row_group_bytes` and `column_compression`.
+
+    Columns are named by `leaf_paths`.
+    """
 
     row_group_size: Positive = 1 << 20
     row_group_bytes: Positive = ROW_GROUP_BYTES
@@ -43,9 +46,13 @@ class WriteOptions:
     data_page_version: Literal["1.0", "2.0"] = "2.0"
     use_dictionary: bool | list[str] = True
     column_encoding: dict[str, str] = field(default_factory=dict)
+    column_compression: dict[str, str] = field(default_factory=dict)
+    """Such as `zstd:9`, for the columns that differ from the file's codec and level."""
     store_decimal_as_integer: bool = False
-    write_statistics: bool = True
+    write_statistics: bool | list[str] = True
     write_page_index: bool = False
+    store_schema: bool = True
+    """False leaves the Arrow schema out of the footer, unless a type or metadata would be lost."""
 
 
 def _holds(type_: pa.DataType) -> bool:
@@ -67,36 +74,57 @@ def _holds(type_: pa.DataType) -> bool:
 
 
 def _open_writer(sink: pa.NativeFile, schema: pa.Schema, compression: Compression, options: WriteOptions) -> Writer:
-    settings: dict[str, Any] = {name: value for name, value in vars(options).items() if "row_group" not in name}
-    if options.column_encoding or isinstance(options.use_dictionary, list):
-        leaves = leaf_paths(schema)
-        listed = options.use_dictionary if isinstance(options.use_dictionary, list) else []
-        for name in (*options.column_encoding, *listed):
-            if name not in leaves:  # pyarrow would ignore it
-                raise UsageError(unknown("column", name, leaves))
-        if options.use_dictionary is True:
-            settings["use_dictionary"] = [leaf for leaf in leaves if leaf not in options.column_encoding]
-    settings["column_encoding"] = options.column_encoding or None
+    settings = pyarrow_settings(compression, options, lambda: leaf_paths(schema))
+    settings["store_schema"] = options.store_schema or needs_arrow_schema(schema)
+    rows = settings.pop("row_group_size")
     try:
-        writer = pq.ParquetWriter(
-            sink,
-            schema,
-            compression=compression.codec.name,
-            compression_level=compression.level,
-            write_page_checksum=True,
-            **settings,
-        )
+        writer = pq.ParquetWriter(sink, schema, **settings)
     except ValueError as error:
         raise UsageError(f"wrong Parquet option: {error}") from None
-    chunker = Chunker(options.row_group_bytes, options.row_group_size)
-    return BackgroundWriter(writer, lambda table: writer.write_table(table, options.row_group_size), chunker)
+    chunker = Chunker(options.row_group_bytes, rows)
+    return BackgroundWriter(writer, lambda table: writer.write_table(table, rows), chunker)
+
+
+def pyarrow_settings(
+    compression: Compression, options: WriteOptions, find_leaves: Callable[[], Iterable[str]]
+) -> dict[str, Any]:
+    """The arguments of `pyarrow.parquet.write_table`. `find_leaves` is called only if an option names a column."""
+    given = {option.name: getattr(options, option.name) for option in fields(options)}
+    settings = {"compression": compression.codec.name, "compression_level": compression.level, **given}
+    del settings["row_group_bytes"], settings["column_compression"]
+    settings |= {"column_encoding": options.column_encoding or None, "write_page_checksum": True}
+    named = [name for value in given.values() if isinstance(value, list | dict) for name in value]
+    if not named:
+        return settings
+    leaves = dict.fromkeys(find_leaves(), compression)
+    for name in named:
+        if name not in leaves:  # pyarrow would ignore it
+            raise UsageError(unknown("column", name, leaves))
+    if options.column_encoding and options.use_dictionary is True:
+        settings["use_dictionary"] = [leaf for leaf in leaves if leaf not in options.column_encoding]
+    if options.column_compression:  # pyarrow would not compress a column that its dict leaves out
+        leaves |= {leaf: FORMAT.compression(*parse_codec(text)) for leaf, text in options.column_compression.items()}
+        settings["compression_level"] = {leaf: each.level for leaf, each in leaves.items() if each.level is not None}
+        if any(each.codec != compression.codec for each in leaves.values()):
+            settings["compression"] = {leaf: each.codec.name for leaf, each in leaves.items()}
+    return settings
+
+
+def _bare_footer(schema: pa.Schema) -> pq.FileMetaData:
+    sink = pa.BufferOutputStream()
+    pq.ParquetWriter(sink, schema, store_schema=False).close()
+    return pq.read_metadata(pa.BufferReader(sink.getvalue()))
 
 
 def leaf_paths(schema: pa.Schema) -> list[str]:
     """Parquet's names for the leaves of a stored schema, such as `tags.list.element`."""
-    sink = pa.BufferOutputStream()
-    pq.ParquetWriter(sink, schema, store_schema=False).close()
-    return [column.path for column in pq.read_metadata(pa.BufferReader(sink.getvalue())).schema]
+    return [column.path for column in _bare_footer(schema).schema]
+
+
+def needs_arrow_schema(schema: pa.Schema) -> bool:
+    """Whether Parquet's own schema says less than this one."""
+    annotated = schema.metadata or any(field.metadata for field in walk(schema))
+    return bool(annotated) or not _bare_footer(schema).schema.to_arrow_schema().equals(schema)
 
 
 class ParquetReader(IndexedReader):

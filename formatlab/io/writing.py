@@ -1,8 +1,9 @@
 """`write` and `open_writer`."""
 
+import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from types import TracebackType
 from typing import Any, Self
 
@@ -14,7 +15,9 @@ from formatlab.formats import FORMATS, Format, Writer
 from formatlab.formats.chunks import Chunker
 from formatlab.io.destinations import Outlet, name_of, open_destination
 from formatlab.io.failures import naming
+from formatlab.io.plan import Plan, load_plan
 from formatlab.io.recognise import by_name
+from formatlab.io.sorting import SortingWriter
 from formatlab.io.sources import Location
 from formatlab.io.tables import as_arrow
 from formatlab.schema.mapping import Recoding, stored_schema, without_marks
@@ -32,6 +35,8 @@ class Target:
     format: Format
     compression: Compression
     options: Any
+    plan: Plan | None = None
+    """Where the rest came from. It also says which columns there must be, and how to sort the rows."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,14 @@ def choose_target(
     return Target(chosen, chosen.compression(codec, level), chosen.options(chosen.write_options, options))
 
 
+def _planned_target(name: str, plan: Plan, format: str | None, options: Mapping[str, object]) -> Target:
+    asked, planned = FORMATS[format] if format else by_name(name)[0], FORMATS[plan.format]
+    if asked and asked.name != planned.name:
+        raise UsageError(f"{name}: the plan is for {planned.title}; name a {planned.suffixes[0]} file")
+    target = choose_target(name, plan.format, plan.compression, plan.compression_level, {**plan.options, **options})
+    return replace(target, plan=plan)
+
+
 class TableWriter:
     """Writes one file, batch by batch. It appears at its path when the `with` block ends without an error."""
 
@@ -79,6 +92,8 @@ class TableWriter:
             if not len(schema):
                 raise SchemaError("the table has no columns")
             self._stored = stored_schema(self._schema, self._storage)
+            if target.plan:
+                target.plan.check(self._stored)
             self._outlet = Outlet(self._cleanup.enter_context(open_destination(dest, storage_options)))
 
     @property
@@ -123,6 +138,8 @@ class TableWriter:
             format_, sink = self._target.format, pa.PythonFile(self._outlet, "w")
             assert format_.writer is not None
             writer = format_.writer(sink, self._stored, self._target.compression, self._target.options)
+            if self._target.plan and self._target.plan.sort_by:
+                writer = SortingWriter(writer, self._target.plan.sort_by)
             self._adapter = writer, Recoding(self._stored)
         return self._adapter
 
@@ -168,11 +185,17 @@ def open_writer(
     format: str | None = None,
     compression: str | None = None,
     compression_level: int | None = None,
+    plan: Plan | str | os.PathLike[str] | None = None,
     storage_options: Mapping[str, Any] | None = None,
     **options: object,
 ) -> TableWriter:
     """As `write`, batch by batch: use it in a `with` block and call its `write`."""
-    target = choose_target(name_of(dest), format, compression, compression_level, options)
+    if plan is None:
+        target = choose_target(name_of(dest), format, compression, compression_level, options)
+    elif compression or compression_level is not None:
+        raise UsageError("a plan sets the codec and level; give either the plan or a codec")
+    else:
+        target = _planned_target(name_of(dest), plan if isinstance(plan, Plan) else load_plan(plan), format, options)
     return TableWriter(dest, schema if isinstance(schema, pa.Schema) else pa.schema(schema), target, storage_options)
 
 
@@ -183,6 +206,7 @@ def write(
     format: str | None = None,
     compression: str | None = None,
     compression_level: int | None = None,
+    plan: Plan | str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Written:
     """Write a DataFrame, or anything with `__arrow_c_stream__`, to a path, a URL or an open binary file.
@@ -192,11 +216,11 @@ def write(
     Args:
         format: Needed only where the suffix does not tell.
         compression: A codec, or a codec and level such as `zstd:9`. A row file's follows its suffix.
+        plan: The settings and row order that `tune` found: a `Plan`, or the path of a saved one.
         options: `storage_options` (for a URL), and the format's own.
     """
     arrow = as_arrow(data)
-    with open_writer(
-        dest, arrow.schema, format=format, compression=compression, compression_level=compression_level, **options
-    ) as writer:
+    options |= {"format": format, "compression": compression, "compression_level": compression_level, "plan": plan}
+    with open_writer(dest, arrow.schema, **options) as writer:
         writer.write(arrow)
     return writer.written
