@@ -1,0 +1,127 @@
+"""Cells as they are compared: named, and with every figure scaled to the whole input."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+
+from formatlab.errors import FormatlabError
+from formatlab.experiments.results import Cell, Evolution, Measure, Results
+from formatlab.experiments.statistics import Estimate, estimate
+from formatlab.formats import FORMATS
+from formatlab.reports import words
+
+OWN_READER = "formatlab"
+
+
+@dataclass(frozen=True)
+class Work:
+    """One operation on the whole input."""
+
+    time: Estimate
+    bytes: float | None
+    calls: float | None
+    scaled: bool
+    """Whether it was measured on fewer rows."""
+    measure: Measure
+
+    @property
+    def time_text(self) -> str:
+        return words.marked(words.duration(self.time.median), self.scaled)
+
+    @property
+    def bytes_text(self) -> str:
+        return words.marked(words.size(self.bytes), self.scaled)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A cell that was written and read."""
+
+    cell: Cell
+    label: str
+    size: int
+    size_estimated: bool
+    write: Work | None
+    read: Work | None
+    projection: Work | None
+    filter: Work | None
+    failing_readers: list[str] | None
+    """The run's stock readers that were not seen to read it correctly. None if none tried."""
+    silent_share: float | None
+    """Of the stock readers' reads of its format across a schema change. 1 if only other formats were tried."""
+
+    @property
+    def size_text(self) -> str:
+        return words.marked(words.size(self.size), self.size_estimated)
+
+
+@cache
+def title_of(format: str) -> str:
+    try:
+        return FORMATS[format].title
+    except FormatlabError:  # a plug-in of the machine that measured
+        return format
+
+
+def option_text(name: str, value: object) -> str:
+    return f"{name}={str(value).lower() if isinstance(value, bool) else value}"
+
+
+def label_of(cell: Cell, *, level: bool = True) -> str:
+    """Such as `Parquet zstd:9 row_group_rows=1000`."""
+    codec = "uncompressed" if cell.codec == "none" else cell.codec
+    if level and cell.level is not None:
+        codec += f":{cell.level}"
+    details = ["tuned"] if cell.tuned else [option_text(name, value) for name, value in cell.options.items()]
+    return " ".join([title_of(cell.format), codec, *details])
+
+
+def stock_reads(results: Results) -> list[Evolution]:
+    """A format is judged by other libraries' readers, not by what formatlab adds."""
+    return [read for read in results.evolution if read.reader != OWN_READER]
+
+
+def checked_readers(results: Results) -> list[str]:
+    names = (check.reader for cell in results.cells for check in cell.readers)
+    return [name for name in dict.fromkeys(names) if name != OWN_READER]
+
+
+def scaled_work(measure: Measure | None, size: int, rows: int) -> Work | None:
+    if measure is None or not measure.seconds:
+        return None
+    growth = size / measure.file_bytes if measure.file_bytes and measure.rows != rows else 1.0
+    return Work(
+        time=estimate(measure, rows),
+        bytes=None if measure.bytes_read is None else measure.bytes_read * growth,
+        calls=None if measure.read_calls is None else measure.read_calls * growth,
+        scaled=measure.rows != rows,
+        measure=measure,
+    )
+
+
+def entries_of(results: Results) -> list[Entry]:
+    rows, readers, reads = results.dataset.rows, checked_readers(results), stock_reads(results)
+    tried = Counter(read.format for read in reads)
+    silent = Counter(read.format for read in reads if read.outcome == "silent")
+    cells = [cell for cell in results.cells if cell.status == "ok" and cell.size_bytes is not None]
+    namesakes = Counter(label_of(cell, level=False) for cell in cells)
+    entries = []
+    for cell in cells:
+        size = cell.size_bytes or 0
+        correct = {check.reader for check in cell.readers if check.outcome == "correct"}
+        share = silent[cell.format] / tried[cell.format] if tried[cell.format] else 1.0
+        entries.append(
+            Entry(
+                cell=cell,
+                label=label_of(cell, level=cell.tuned or namesakes[label_of(cell, level=False)] > 1),
+                size=size,
+                size_estimated=cell.size_margin > 0 or results.dataset.rows_estimated,
+                write=scaled_work(cell.write, size, rows),
+                read=scaled_work(cell.read, size, rows),
+                projection=scaled_work(cell.projection, size, rows),
+                filter=scaled_work(cell.filter, size, rows),
+                failing_readers=[name for name in readers if name not in correct] if cell.readers else None,
+                silent_share=share if reads else None,
+            )
+        )
+    return entries

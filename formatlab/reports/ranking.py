@@ -1,0 +1,58 @@
+"""The rule: the lowest weighted geometric mean of a cell's ratios to the best cell."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from formatlab.experiments.statistics import Estimate, clearly_less
+from formatlab.reports.entries import Entry
+from formatlab.reports.goals import GOALS, Criterion
+
+TIE = 1.05
+
+
+@dataclass(frozen=True)
+class Ranking:
+    weights: dict[Criterion, float]
+    """Of the goal's criteria that were measured. They add up to 1."""
+    scores: dict[Entry, Estimate]
+    """Best first. A cell that is best at everything scores 1."""
+
+    @property
+    def winner(self) -> Entry | None:
+        return next(iter(self.scores), None)
+
+    @property
+    def ties(self) -> list[Entry]:
+        """The other cells that cannot be told from the winner."""
+        scores = list(self.scores.items())
+        return [entry for entry, score in scores[1:] if not clearly_better(scores[0][1], score)]
+
+
+def clearly_better(a: Estimate, b: Estimate) -> bool:
+    """Less by more than the noise, and by more than 5%."""
+    return a.median * TIE < b.median and clearly_less(a, b)
+
+
+def rank(entries: Sequence[Entry], goal: str) -> Ranking:
+    """A criterion counts if at least half of the cells have it, so that a run cut short still compares them."""
+    costs: dict[Criterion, dict[Entry, Estimate]] = {}
+    for criterion in GOALS[goal]:
+        known = {entry: cost for entry in entries if (cost := criterion.cost(entry)) is not None}
+        if known and 2 * len(known) >= len(entries):
+            costs[criterion], entries = known, list(known)
+    total = sum(GOALS[goal][criterion] for criterion in costs)
+    weights = {criterion: GOALS[goal][criterion] / total for criterion in costs}
+    best = {criterion: min(costs[criterion][entry].median for entry in entries) for criterion in costs}
+    scores = {entry: _score({c: costs[c][entry] for c in costs}, best, weights) for entry in entries}
+    return Ranking(weights, dict(sorted(scores.items(), key=lambda pair: pair[1].median)))
+
+
+def _score(
+    costs: Mapping[Criterion, Estimate], best: Mapping[Criterion, float], weights: Mapping[Criterion, float]
+) -> Estimate:
+    score = math.prod((cost.median / best[c]) ** weights[c] for c, cost in costs.items())
+    # The criteria are measured apart, so their errors add as independent ones do.
+    below = math.hypot(*(weights[c] * math.log(cost.median / cost.low) for c, cost in costs.items()))
+    above = math.hypot(*(weights[c] * math.log(cost.high / cost.median) for c, cost in costs.items()))
+    return Estimate(score, score / math.exp(below), score * math.exp(above))
