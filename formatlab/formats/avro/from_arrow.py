@@ -29,7 +29,7 @@ def _kind(arrow: pa.DataType) -> str | None:
     if pa.types.is_decimal128(arrow) or pa.types.is_decimal256(arrow):
         return "bytes" if 0 <= arrow.scale <= arrow.precision else None
     if pa.types.is_fixed_size_binary(arrow):
-        return "fixed"
+        return "fixed" if arrow.byte_width else None  # fastavro refuses a size of 0
     return None if arrow.num_fields or pa.types.is_dictionary(arrow) else _SIMPLE.get(arrow, {}).get("type")
 
 

@@ -25,6 +25,8 @@ _TASK_BYTES = 1 << 20
 _COLUMN_BYTES = 8 << 10
 """The same for each column, which counts in a wide table."""
 _MAX_TASK_MEMORY = 32 << 20
+_MAX_TASK_ROWS = 1 << 21
+"""A row of a few bits still needs 8 bytes for where it ends."""
 _SAMPLE_BYTES = 256 << 10
 _SMALL_BLOCK = 1 << 17
 
@@ -56,11 +58,11 @@ class AvroWriter:
     def _chunker(self, table: pa.Table) -> Chunker:
         """Chunks that encode to a whole number of blocks, if the table is like its first rows."""
         batch = next(batch for batch in table.to_batches() if batch.num_rows)
-        sample = batch.slice(0, 64 + batch.num_rows * _SAMPLE_BYTES // (batch.nbytes + 1))
+        sample = batch.slice(0, 1 + batch.num_rows * _SAMPLE_BYTES // (batch.nbytes + 1))
         shrinkage = (sample.nbytes + 1) / (sum(int(part.ends[-1]) for part in self._encode(sample, 0)) + 1)
         blocks = max(1, round(max(_TASK_BYTES, _COLUMN_BYTES * self._root.count) / self._block_size))
         size = min(blocks * self._block_size * shrinkage, max(_MAX_TASK_MEMORY, 4 * self._block_size))
-        return Chunker(int(size) + 1, MAX_EMPTY_VALUES)
+        return Chunker(int(size) + 1, _MAX_TASK_ROWS)
 
     def _blocks(self, chunk: pa.Table, first_row: int) -> list[Bytes]:
         parts = []
