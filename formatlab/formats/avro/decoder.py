@@ -66,15 +66,26 @@ def _read_row(ops: np.ndarray, data: np.ndarray, at: int, end: int, arena: np.nd
     pc = 0
     while True:
         op, word = ops[uint64(pc)], peek(data, at)
-        # Runs of numbers are the commonest case by far. Loops of their own keep their state in registers.
+        # Runs of longs and of unwanted values are commonest. Loops of their own keep their state in registers.
         while op.code == p.LONG and likely(word & op.tag_mask == op.tag):
             value, at = read_long(data, at + op.tag_size, word >> 8 * op.tag_size)
             store64(arena, op.values + 8 * row, value)
             prefetch(arena, op.values + 8 * row + _AHEAD)
             pc += 1
             op, word = ops[uint64(pc)], peek(data, at)
-        while op.code == p.SKIP_NUMBER and likely(word & op.tag_mask == op.tag):
-            at = read_long(data, at + op.tag_size, word >> 8 * op.tag_size)[1]
+        while p.SKIP_NUMBER <= op.code <= p.SKIP_FIXED and likely(word & op.tag_mask == op.tag):
+            at += op.tag_size
+            word >>= 8 * op.tag_size
+            if likely(op.code == p.SKIP_NUMBER):
+                at = read_long(data, at, word)[1]
+            elif likely(op.code == p.SKIP_BYTES):
+                size, at = read_size(data, at, word)
+                if unlikely((size < 0) | (size > end - at)):
+                    return OVERRUN, at, pc
+                op.used += size
+                at += size
+            else:
+                at += op.size
             pc += 1
             op, word = ops[uint64(pc)], peek(data, at)
         code = op.code
@@ -93,7 +104,7 @@ def _read_row(ops: np.ndarray, data: np.ndarray, at: int, end: int, arena: np.nd
             else:
                 pc = op.after
             continue
-        if code == p.LONG:
+        if code == p.LONG:  # after a run of unwanted values
             continue
         at += op.tag_size
         word >>= 8 * op.tag_size
@@ -114,12 +125,6 @@ def _read_row(ops: np.ndarray, data: np.ndarray, at: int, end: int, arena: np.nd
             prefetch(arena, op.data + used + 2 * _AHEAD)
             store32(arena, op.values + 4 * row + 4, used + size)
             at += size
-        elif likely(code == p.SKIP_BYTES):
-            size, at = read_size(data, at, word)
-            if unlikely((size < 0) | (size > end - at)):
-                return OVERRUN, at, pc
-            op.used += size
-            at += size
         elif code == p.DOUBLE:
             store64(arena, op.values + 8 * row, peek(data, at))
             prefetch(arena, op.values + 8 * row + _AHEAD)
@@ -129,8 +134,6 @@ def _read_row(ops: np.ndarray, data: np.ndarray, at: int, end: int, arena: np.nd
             if unlikely((value < op.low) | (value > op.high)):
                 return BAD_VALUE, at, pc
             store32(arena, op.values + 4 * row, value)
-        elif code == p.SKIP_FIXED:
-            at += op.size
         elif code == p.END:
             return DONE, at, pc
         elif code == p.FLOAT:

@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import subprocess
@@ -14,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 
 import formatlab as fl
-from formatlab.errors import SchemaError, UsageError
+from formatlab.errors import DataError, SchemaError, UsageError
 from formatlab.formats import Query, Span
 from formatlab.formats.avro import FORMAT, avro_schema
 from tests.formats.avro.support import MARKER, container, read, reader, rows, sized, their_rows, write
@@ -79,9 +80,15 @@ def test_numbers_of_every_length():
 @pytest.mark.parametrize("codec", ["none", "snappy", "zstd"])
 def test_many_tasks_keep_their_order(codec):
     table = _events(300_000)
-    back = read(write(table, compression=codec, block_size=16_000))
+    back = fl.read(io.BytesIO(write(table, compression=codec, block_size=16_000)))
     assert back.column(0).num_chunks > 2
     assert back == table
+
+
+def test_damage_late_in_a_large_file_is_not_an_early_end():
+    file = write(_events(300_000), compression="none", block_size=16_000)
+    with pytest.raises(DataError, match="cut off"):
+        read(file[:-1000])
 
 
 def test_a_column_that_suddenly_grows():
