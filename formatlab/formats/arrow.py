@@ -24,7 +24,7 @@ def _open_writer(sink: pa.NativeFile, schema: pa.Schema, compression: Compressio
     codec = None if compression.codec.name == "none" else pa.Codec(compression.codec.name, compression.level)
     settings = pa.ipc.IpcWriteOptions(compression=codec, use_threads=thread_count() > 1)
     writer = pa.ipc.new_file(sink, schema, options=settings)
-    return BackgroundWriter(writer, writer.write_table, Chunker(options.block_size))
+    return BackgroundWriter(writer.write_table, writer.close, Chunker(options.block_size))
 
 
 class ArrowReader(Reader):

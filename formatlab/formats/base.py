@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -183,6 +183,6 @@ class Format:
             if name not in known:
                 raise UsageError(unknown(f"{self.title} option", name, known))
         try:
-            return msgspec.convert(given, kind) if given else kind()
+            return replace(msgspec.convert(given, kind)) if given else kind()  # msgspec leaves defaults unset
         except msgspec.ValidationError as error:
             raise UsageError(f"wrong {self.title} option: {error}".replace("`$.", "`")) from None

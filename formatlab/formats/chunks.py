@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from typing import Protocol
 
 import pyarrow as pa
 
@@ -77,15 +75,14 @@ class ChunkWriter:
                 self._sink.write(part)
 
 
-class Closable(Protocol):
-    def close(self) -> None: ...
-
-
 class BackgroundWriter:
-    """A `Writer` around a library that writes on one thread: it writes a chunk while the caller makes the next."""
+    """A `Writer` around a library that writes on one thread: it writes a chunk while the caller makes the next.
 
-    def __init__(self, library: Closable, write: Callable[[pa.Table], object], chunker: Chunker) -> None:
-        self._library = library
+    The library is only ever called on that thread, so Ctrl-C never strikes inside it.
+    """
+
+    def __init__(self, write: Callable[[pa.Table], object], finish: Callable[[], object], chunker: Chunker) -> None:
+        self._finish = finish
         self._write = write
         self._chunker = chunker
         self._thread = ThreadPoolExecutor(1)
@@ -93,22 +90,24 @@ class BackgroundWriter:
 
     def write(self, table: pa.Table) -> None:
         for chunk in self._chunker.add(table):
-            self._wait()
-            self._writing = self._thread.submit(self._write, chunk)
-            if thread_count() == 1:
-                self._wait()
+            self._start(partial(self._write, chunk))
 
     def close(self) -> None:
+        for chunk in self._chunker.flush():
+            self._start(partial(self._write, chunk))
+        self._start(self._finish)
         self._wait()
         self._thread.shutdown()
-        for chunk in self._chunker.flush():
-            self._write(chunk)
-        self._library.close()
 
     def abort(self) -> None:
+        self._thread.submit(self._finish)  # left open, the library would write its footer when it is collected
         self._thread.shutdown()
-        with suppress(Exception):  # left open, the library would write its footer when it is collected
-            self._library.close()
+
+    def _start(self, step: Callable[[], object]) -> None:
+        self._wait()
+        self._writing = self._thread.submit(step)
+        if thread_count() == 1:
+            self._wait()
 
     def _wait(self) -> None:
         if self._writing is not None:

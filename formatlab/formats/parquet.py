@@ -1,27 +1,26 @@
 """Parquet, through pyarrow, with page checksums written and verified."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from msgspec import Meta
 from pyarrow import types as is_
 
 from formatlab.codecs import Compression, parse_codec
-from formatlab.errors import DataError, UsageError, unknown
+from formatlab.errors import UsageError, unknown
+from formatlab.formats import int96
 from formatlab.formats.base import Format, Input, Layout, Query, Writer
 from formatlab.formats.chunks import BackgroundWriter, Chunker
 from formatlab.formats.indexed import Block, IndexedReader, batch_rows
-from formatlab.schema import arrays
 from formatlab.schema.filters import comparable
 from formatlab.schema.mapping import Storage
-from formatlab.schema.types import children, kind, unwrapped, walk
+from formatlab.schema.types import children, kind, walk
 from formatlab.threads import thread_count
 
 ROW_GROUP_BYTES = 96 << 20
@@ -82,7 +81,7 @@ def _open_writer(sink: pa.NativeFile, schema: pa.Schema, compression: Compressio
     except ValueError as error:
         raise UsageError(f"wrong Parquet option: {error}") from None
     chunker = Chunker(options.row_group_bytes, rows)
-    return BackgroundWriter(writer, lambda table: writer.write_table(table, rows), chunker)
+    return BackgroundWriter(lambda table: writer.write_table(table, rows), writer.close, chunker)
 
 
 def pyarrow_settings(
@@ -133,6 +132,7 @@ class ParquetReader(IndexedReader):
         self._footer = self._file.metadata
         self._groups = [self._footer.row_group(index) for index in range(self._footer.num_row_groups)]
         super().__init__(source, self._file.schema_arrow, [Block(_offset(g), g.num_rows) for g in self._groups])
+        self._far_years: list[str] = []
         if any(field.type == pa.timestamp("ns") for field in walk(self._schema)):
             self._settle_int96()
 
@@ -141,20 +141,11 @@ class ParquetReader(IndexedReader):
         return pq.ParquetFile(source.file, pre_buffer=False, page_checksum_verification=True, **settings)
 
     def _settle_int96(self) -> None:
-        """INT96 spans more years than nanoseconds do, and pyarrow wraps them round. Microseconds hold such files."""
-        leaves = [index for index, column in enumerate(self._footer.schema) if column.physical_type == "INT96"]
-        if not leaves:
-            return
-        coarse = self._open(self._source, metadata=self._footer, coerce_int96_timestamp_unit="us")
-        too_wide = too_fine = False
-        for group, leaf in ((group, leaf) for group in range(len(self._groups)) for leaf in leaves):
-            micros, nanos = (_ticks(file.reader.read_row_group(group, [leaf])) for file in (coarse, self._file))
-            too_wide |= bool((np.abs(micros) > (1 << 63) // 1000 - 1).any())
-            too_fine |= bool((micros * 1000 != nanos).any())
-        if too_wide and too_fine:
-            raise DataError("its INT96 timestamps have both nanoseconds and years outside 1678 to 2261")
-        if too_wide:
-            self._file, self._schema = coarse, coarse.schema_arrow
+        leaves = {index: leaf.path for index, leaf in enumerate(self._footer.schema) if leaf.physical_type == "INT96"}
+        if leaves:
+            coarse = self._open(self._source, metadata=self._footer, coerce_int96_timestamp_unit="us")
+            if int96.needs_microseconds(self._file, coarse, leaves):
+                self._file, self._schema, self._far_years = coarse, coarse.schema_arrow, list(leaves.values())
 
     @cached_property
     def _leaves(self) -> dict[str, range]:
@@ -178,14 +169,17 @@ class ParquetReader(IndexedReader):
         for index in self._selected_blocks(query):
             group = self._groups[index]
             rows = batch_rows(group.total_byte_size / group.num_rows + 8 * len(leaves or self._schema), query)
-            yield from self._file.reader.iter_batches(rows, [index], leaves, use_threads=threads)
+            for batch in self._file.reader.iter_batches(rows, [index], leaves, use_threads=threads):
+                yield int96.signed(batch, self._far_years) if self._far_years else batch
 
     def read(self, query: Query) -> pa.Table:
-        try:
-            leaves, threads = self._selected_leaves(query), thread_count() > 1
-            return self._file.reader.read_row_groups(self._selected_blocks(query), leaves, use_threads=threads)
-        except (pa.ArrowNotImplementedError, pa.ArrowCapacityError):  # a nested column past 2 GB needs batches
-            return super().read(query)
+        if not self._far_years:
+            with suppress(
+                pa.ArrowNotImplementedError, pa.ArrowCapacityError
+            ):  # a nested column past 2 GB needs batches
+                leaves, threads = self._selected_leaves(query), thread_count() > 1
+                return self._file.reader.read_row_groups(self._selected_blocks(query), leaves, use_threads=threads)
+        return super().read(query)
 
     def _bounds(self, column: str, blocks: list[int]) -> tuple[pa.Array, pa.Array] | None:
         type_ = comparable(self._schema.field(column).type)
@@ -215,14 +209,6 @@ class ParquetReader(IndexedReader):
 
 def _offset(group: pq.RowGroupMetaData) -> int:
     return int(group.column(0).data_page_offset) if group.num_columns else 0
-
-
-def _ticks(table: pa.Table) -> np.ndarray:
-    """The values of a table's only leaf, a timestamp."""
-    array = table.column(0).combine_chunks()
-    while is_.is_nested(unwrapped(array.type)):
-        array = array.flatten()[0] if is_.is_struct(array.type) else arrays.list_parts(array)[1]
-    return arrays.to_numpy(pc.drop_null(array), np.int64)
 
 
 FORMAT = Format(

@@ -12,6 +12,7 @@ from formatlab.errors import FileError, UsageError
 from formatlab.formats import Misfit
 from formatlab.io.dataset import Dataset
 from formatlab.io.destinations import name_of
+from formatlab.io.plan import PlanMismatch
 from formatlab.io.reading import make_request
 from formatlab.io.sources import Location, Piece, Source, find_pieces, is_url, url_to_filesystem
 from formatlab.io.writing import Written, write
@@ -48,7 +49,9 @@ def convert(
     try:
         # Types guessed from the start of a text file save a pass, where a wrong guess can be taken back.
         return attempt(guess=replaceable)
-    except Misfit:
+    except (Misfit, PlanMismatch):
+        if not replaceable:
+            raise
         return attempt(guess=False)
 
 

@@ -60,7 +60,7 @@ def open_destination(dest: Location, storage_options: Mapping[str, Any] | None) 
         return _borrowed(sys.stdout.buffer)
     if isinstance(dest, str | os.PathLike):
         path = Path(dest).expanduser()
-        return path.open("wb") if path.exists() and not path.is_file() else replacing(path)
+        return path.open("wb", buffering=0) if path.exists() and not path.is_file() else replacing(path)
     if not hasattr(dest, "write") or hasattr(dest, "encoding"):
         raise UsageError(f"cannot write to a {type(dest).__name__}; give a path, a URL or a file opened with 'wb'")
     return _borrowed(dest)

@@ -12,6 +12,7 @@ from formatlab.io.failures import naming
 from formatlab.io.partitions import partition_row, with_partition
 from formatlab.io.recognise import Opened, open_piece
 from formatlab.io.sources import Piece
+from formatlab.schema.convert import check_required
 from formatlab.schema.filters import Condition, bind, comparable
 from formatlab.schema.mapping import restoring, stored_field
 from formatlab.schema.resolver import Resolver, exactly
@@ -78,7 +79,14 @@ class PieceReader:
     def _restoring(self, stored: pa.Schema) -> Callable[[pa.Table], pa.Table]:
         check_schema(stored)
         restore = restoring(stored, self._storage, None if self.has_schema else self._expected)
-        return lambda table: with_partition(restore(table), self._partition)
+
+        def restored(table: pa.Table) -> pa.Table:
+            table = restore(table)
+            if not self.has_schema:  # the types were asked for, and nothing in the file vouches for them
+                check_required(table)
+            return with_partition(table, self._partition)
+
+        return restored
 
     def _for_statistics(self, stored: pa.Schema) -> Iterator[Condition]:
         """The conditions that mean the same on the stored values, bound to the stored types."""

@@ -20,6 +20,7 @@ from formatlab.io.recognise import by_name
 from formatlab.io.sorting import SortingWriter
 from formatlab.io.sources import Location
 from formatlab.io.tables import as_arrow
+from formatlab.schema.convert import check_required
 from formatlab.schema.mapping import Recoding, stored_schema, without_marks
 from formatlab.schema.resolver import Resolver
 from formatlab.schema.types import check_schema
@@ -119,6 +120,7 @@ class TableWriter:
             if sorted(table.column_names) != sorted(self._schema.names):
                 raise SchemaError(f"the columns are {table.column_names}, but the writer's are {self._schema.names}")
             table = Resolver().resolve(table, self._schema)
+        check_required(table)
         if not table.num_rows:
             return
         writer, store = self._started(table)

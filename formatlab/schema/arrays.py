@@ -58,16 +58,18 @@ def list_parts(array: pa.Array) -> tuple[np.ndarray, pa.Array]:
     return lengths * is_valid(array) if array.null_count else lengths, array.flatten()
 
 
+def padded(like: pa.Array, lengths: np.ndarray, items: pa.Array, size: int) -> pa.Array:
+    """`items` with room under each null of `like`, as a fixed-size list needs."""
+    valid = is_valid(like)
+    if (lengths[valid] != size).any():
+        raise pa.ArrowInvalid(f"a list does not have {size} items")
+    return spread(items, np.repeat(valid, size)) if like.null_count else items
+
+
 def make_list(type_: pa.DataType, like: pa.Array, lengths: np.ndarray, items: pa.Array) -> pa.Array:
-    """The reverse of `list_parts`, with the nulls of `like`."""
+    """The reverse of `list_parts`, with the nulls of `like`. A fixed-size list takes its items `padded`."""
     buffers = [validity(like)]
-    if is_.is_fixed_size_list(type_):
-        valid = is_valid(like)
-        if (lengths[valid] != type_.list_size).any():
-            raise pa.ArrowInvalid(f"a list does not have {type_.list_size} items")
-        if like.null_count:
-            items = spread(items, np.repeat(valid, type_.list_size))
-    else:
+    if not is_.is_fixed_size_list(type_):
         large = is_.is_large_list(type_) or is_.is_large_list_view(type_)
         if not large and len(items) >= 1 << 31:
             raise pa.ArrowInvalid("too many items for one batch")

@@ -36,14 +36,6 @@ def convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> p
         raise SchemaError(f"column {dotted(path)!r} cannot go from {array.type} to {target}: {error}") from None
 
 
-def convert_field(array: pa.Array, field: pa.Field, rules: Rules, path: Path, null_parents: int = 0) -> pa.Array:
-    """`convert`, which also holds a required field to its word."""
-    array = convert(array, field.type, rules, path)
-    if not field.nullable and array.null_count > null_parents:
-        raise SchemaError(f"column {dotted(path)!r} is required but holds nulls; make it nullable")
-    return array
-
-
 def _convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> pa.Array:
     if is_.is_dictionary(target):
         return _encode(convert(array, target.value_type, rules, path), target)
@@ -60,15 +52,12 @@ def _convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> 
     kinds = kind(array.type), kind(target)
     if kinds == ("list", "list"):
         lengths, items = arrays.list_parts(array)
-        return arrays.make_list(target, array, lengths, convert_field(items, children(target)[0], rules, path))
+        if is_.is_fixed_size_list(target):
+            items = arrays.padded(array, lengths, items, target.list_size)
+        return arrays.make_list(target, array, lengths, convert(items, target.field(0).type, rules, path))
     if kinds == ("struct", "struct"):
         members = dict(zip(array.type.names, array.flatten(), strict=True))
-        fields = [
-            convert_field(
-                rules.member(members, field, array, path), field, rules, (*path, field.name), array.null_count
-            )
-            for field in target
-        ]
+        fields = [convert(rules.member(members, f, array, path), f.type, rules, (*path, f.name)) for f in target]
         return arrays.make_struct(target, array, fields)
     if kinds == ("union", "union") and array.type.num_fields == target.num_fields:
         tags, branches = arrays.union_parts(array)
@@ -99,3 +88,24 @@ def cast(array: pa.Array, target: pa.DataType, *, safe: bool = True) -> pa.Array
     if array.offset and array.get_total_buffer_size() >= 1 << 31:
         array = pa.concat_arrays([array])
     return array.cast(target, safe=safe)
+
+
+def check_required(table: pa.Table) -> None:
+    """Hold required fields, nested ones too, to their word. Arrow does not."""
+    for index, field in enumerate(table.schema):
+        if not field.nullable or field.type.num_fields:
+            for chunk in table.column(index).chunks:
+                _check_field(chunk, field, (field.name,))
+
+
+def _check_field(array: pa.Array, field: pa.Field, path: Path, null_parents: int = 0) -> None:
+    if not field.nullable and array.null_count > null_parents:
+        raise SchemaError(f"column {dotted(path)!r} is required but holds nulls; make it nullable")
+    if all(nested.nullable for nested in walk(children(field.type))):
+        return
+    array = arrays.unwrap(array)
+    if kind(array.type) == "list":
+        _check_field(arrays.list_parts(array)[1], array.type.field(0), path)
+    elif kind(array.type) == "struct":
+        for member, nested in zip(array.flatten(), array.type, strict=True):
+            _check_field(member, nested, (*path, nested.name), array.null_count)

@@ -14,7 +14,7 @@ from pyarrow import types as is_
 
 from formatlab.errors import SchemaError
 from formatlab.schema import arrays
-from formatlab.schema.convert import convert_field
+from formatlab.schema.convert import convert
 from formatlab.schema.recode import INTERVAL, Recoder
 from formatlab.schema.types import TIME_UNITS, children, is_wrapper, kind, unwrapped, with_children
 
@@ -67,7 +67,7 @@ def _stand_ins(type_: pa.DataType) -> Iterator[pa.DataType]:
     match kind(type_):
         case "number" if is_.is_integer(type_):
             yield from (wider for wider in (pa.int16(), pa.int32(), pa.int64()) if wider.bit_width > type_.bit_width)
-            yield pa.decimal128(20, 0)
+            yield from (pa.decimal128(20, 0), pa.string())
         case "number" if is_.is_floating(type_):
             yield from (wider for wider in (pa.float32(), pa.float64()) if wider.bit_width > type_.bit_width)
         case "number":
@@ -147,13 +147,15 @@ class Recoding:
     categories: Mapping[str, pa.Array] = dataclasses.field(default_factory=dict)
 
     def __call__(self, table: pa.Table) -> pa.Table:
+        if table.schema.equals(self.schema, check_metadata=True):
+            return table
         columns = [self._column(column, field) for column, field in zip(table.columns, self.schema, strict=True)]
         return arrays.make_table(self.schema, columns, table)
 
     def _column(self, column: pa.ChunkedArray, field: pa.Field) -> pa.ChunkedArray:
-        if field.nullable and column.type == field.type:
+        if column.type == field.type:
             return column
-        chunks = [convert_field(chunk, field, _RECODER, (field.name,)) for chunk in column.chunks]
+        chunks = [convert(chunk, field.type, _RECODER, (field.name,)) for chunk in column.chunks]
         if field.name in self.categories:
             chunks = [_in_order(chunk, self.categories[field.name]) for chunk in chunks]
         return pa.chunked_array(chunks, field.type)

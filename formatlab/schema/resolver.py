@@ -9,7 +9,7 @@ from pyarrow import types as is_
 from formatlab.errors import SchemaError
 from formatlab.schema import arrays
 from formatlab.schema.compare import same_values
-from formatlab.schema.convert import Path, cast, convert_field, dotted
+from formatlab.schema.convert import Path, cast, check_required, convert, dotted
 from formatlab.schema.types import children, kind, unwrapped, with_children
 
 _MOMENTS = {"date", "timestamp"}
@@ -27,14 +27,16 @@ class Resolver:
 
     def resolve(self, table: pa.Table, schema: pa.Schema) -> pa.Table:
         if not self.renames and table.schema == schema:
-            return arrays.make_table(schema, table.columns, table)
+            same = table.schema.equals(schema, check_metadata=True)
+            return table if same else arrays.make_table(schema, table.columns, table)
         found = dict(zip(self.new_names(table.column_names, ()), table.columns, strict=True))
         columns = []
         for wanted in schema:
             chunks = found[wanted.name].chunks if wanted.name in found else [self._lacking(wanted, len(table), ())]
-            converted = [convert_field(chunk, wanted, self, (wanted.name,)) for chunk in chunks]
+            converted = [convert(chunk, wanted.type, self, (wanted.name,)) for chunk in chunks]
             columns.append(pa.chunked_array(converted, wanted.type))
-        return arrays.make_table(schema, columns, table)
+        check_required(table := arrays.make_table(schema, columns, table))
+        return table
 
     def new_names(self, names: list[str], path: Path) -> list[str]:
         """What the fields of the struct at `path` are called after the renames. A name already in use stays put."""

@@ -99,6 +99,22 @@ class Footer:
         return _parse(b"".join(chunks))
 
 
+def with_calendar(end: bytes, compressed: bool) -> bytes:
+    """The `end` of a file, from somewhere before its postscript, with the Gregorian calendar added to the footer.
+
+    pyarrow states no calendar, so Java would assume the Julian one and shift every date before 1582.
+    """
+    start = len(end) - 1 - end[-1]
+    addition = b"\x05\x00\x00" * compressed + b"\x58\x02"  # a chunk stored as it is: field 11 is 2
+    footer_length, rest = _varint(end, start + 1)  # the postscript's first field
+    postscript = b"\x08" + _as_varint(footer_length + len(addition)) + end[rest:-1]
+    return end[:start] + addition + postscript + bytes([len(postscript)])
+
+
+def _as_varint(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _as_varint(value >> 7)
+
+
 def _parse(data: bytes) -> Message:
     message: Message = defaultdict(list)
     at = 0
