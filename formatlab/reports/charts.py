@@ -14,7 +14,7 @@ from formatlab.reports.scatter import Axis, Point, pareto_front, place_labels
 
 Spec = dict[str, Any]
 WIDTH, HEIGHT = 370, 270
-INK, QUIET, LINE = "#1c2430", "#566173", "#e4e8ee"
+INK, QUIET, RULE, LINE = "#1c2430", "#566173", "#b9c1cd", "#e4e8ee"
 FONT_SIZE = 11
 _SHAPES = ("circle", "square", "triangle-down", "cross", "diamond", "triangle-up", "triangle-right", "triangle-left")
 _LABELS = {"labelColor": QUIET, "labelFontSize": FONT_SIZE}
@@ -23,10 +23,14 @@ _CONFIG = {
     "view": {"stroke": None},
     "axis": _LABELS
     | {"titleColor": QUIET, "titleFontSize": FONT_SIZE, "titleFontWeight": "normal", "titlePadding": 8}
-    | {"gridColor": LINE, "domain": False, "ticks": False, "labelPadding": 6},
-    "legend": _LABELS | {"orient": "bottom", "columns": 4, "columnPadding": 18, "offset": 12, "labelLimit": 90},
+    | {"gridColor": LINE, "domain": False, "ticks": False, "labelPadding": 6}
+    | {"domainColor": RULE, "tickColor": RULE, "labelFlush": False},
+    "legend": _LABELS
+    | {"orient": "bottom", "columns": 4, "columnPadding": 18, "offset": 12, "labelLimit": 90}
+    | {"symbolOpacity": 1},
     "text": {"fontSize": FONT_SIZE, "color": INK},
-    "title": {"anchor": "start", "color": INK, "fontSize": 14, "offset": 12, "limit": WIDTH + 40},
+    "title": {"anchor": "start", "color": INK, "fontSize": 14, "offset": 12, "limit": WIDTH + 40}
+    | {"subtitleColor": QUIET, "subtitleFontSize": FONT_SIZE, "subtitlePadding": 5},
 }
 
 
@@ -40,10 +44,11 @@ class Bar:
     """A value to compare it with."""
 
 
-def draw(title: str, spec: Spec) -> str:
+def draw(title: str, spec: Spec, subtitle: str = "") -> str:
     import vl_convert  # starts a JavaScript engine, so only where there is a chart
 
-    whole = {**spec, "title": words.visible(title), "config": _CONFIG, "background": "white", "padding": 8}
+    heading = {"text": words.visible(title)} | ({"subtitle": words.visible(subtitle)} if subtitle else {})
+    whole = {**spec, "title": heading, "config": _CONFIG, "background": "white", "padding": 6}
     return str(vl_convert.vegalite_to_svg(whole, allowed_base_urls=[]))
 
 
@@ -55,10 +60,11 @@ def bars(items: Sequence[Bar], axis_title: str) -> Spec:
         for row, bar in enumerate(items)
     ]
     top = 1.25 * max(max(bar.value, bar.tick or 0) for bar in items) or 1
-    x = {"type": "quantitative", "scale": {"domain": [0, top]}, "axis": {"title": axis_title, "tickCount": 4}}
+    axis = {"title": axis_title, "tickCount": 4, "grid": False, "domain": True, "ticks": True}
+    x = {"type": "quantitative", "scale": {"domain": [0, top]}, "axis": axis}
     colour = {"field": "colour", "type": "nominal", "scale": None}
     return {
-        "width": WIDTH + 50,
+        "width": WIDTH + 62,
         "height": {"step": 24},
         "autosize": {"type": "fit-x"},
         "data": {"values": values},
@@ -112,7 +118,7 @@ def scatter(points: Sequence[Point], colours: Mapping[str, str], x_title: str, y
             layer(front, {"type": "line", "color": "#8b95a5", "strokeWidth": 1.2, "strokeDash": [4, 3], "aria": False}),
             layer(
                 points,
-                {"type": "point", "filled": True, "size": 70},
+                {"type": "point", "filled": True, "size": 64},
                 color=by_group(list(colours.values())),
                 shape=by_group([_SHAPES[i % len(_SHAPES)] for i in range(len(groups))]),
                 opacity={"field": "opacity", **pixels},
@@ -135,11 +141,11 @@ def scatter(points: Sequence[Point], colours: Mapping[str, str], x_title: str, y
 def _log_axis(field: str, axis: Axis, title: str) -> Spec:
     decades = range(math.floor(math.log10(axis.low)), math.ceil(math.log10(axis.high)) + 1)
     span = axis.high / axis.low
-    steps = (1,) if span > 1000 else (1, 3) if span > 100 else (1, 2, 5) if span > 8 else (1, 1.5, 2, 3, 5, 7)
+    steps = (1,) if span > 3000 else (1, 3) if span > 100 else (1, 2, 5) if span > 8 else (1, 1.5, 2, 3, 5, 7)
     ticks = [tick for decade in decades for step in steps if axis.low <= (tick := step * 10.0**decade) <= axis.high]
     return {
         "field": field,
         "type": "quantitative",
         "scale": {"type": "log", "domain": [axis.low, axis.high], "nice": False},
-        "axis": {"title": f"{title}, log scale", "values": ticks, "format": ",.3~r", "labelFlush": False},
+        "axis": {"title": f"{title}, log scale", "values": ticks, "format": ",.3~r"},
     }

@@ -56,8 +56,8 @@ def _block(block: Block) -> str:
         case Figures(values):
             return " · ".join(f"**{escape(value.text)}** {escape(value.note)}" for value in values)
         case Table():
-            lines = [[*map(escape, block.headings)], ["--:" if numeric else "---" for numeric in block.numeric]]
-            return "\n".join(map(_row, [*lines, *([*map(_value, row)] for row in block.rows)]))
+            top = [[*map(escape, block.headings)], ["--:" if numeric else "---" for numeric in block.numeric]]
+            return "\n".join(map(_row, [*top, *([*map(_value, row)] for row in block.rows)]))
         case Charts(charts):
             return "\n".join(f"![{escape(chart.title)}]({chart_path(chart)})" for chart in charts)
         case Details(summary, blocks):

@@ -74,7 +74,10 @@ def place_labels(
     for (x0, y0), (x1, y1) in itertools.pairwise(map(at, front)):
         taken += [around(x0 + (x1 - x0) * step / 40, y0 + (y1 - y0) * step / 40, 0) for step in range(40)]
     labels = []
+    rings = [at(point) for point in points if point.chosen]
     for point in named:
+        if not point.chosen and any(math.dist(at(point), ring) < 4 * _MARK for ring in rings):
+            continue  # its label would pass for the ring's
         text = words.shortened(words.visible(point.label), 28)
         (x, y), gap = at(point), (2 * _MARK if point.chosen else _MARK) + 2
         width = _LETTER * sum(1 if letter.isascii() else 2 for letter in text)

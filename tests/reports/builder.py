@@ -110,7 +110,9 @@ def typical(names=("month", "carrier", "origin", "dest", "distance"), **changes)
     ]
     parts = {
         "evolution": evolution,
-        "tuning": r.Tuning(plan={"version": 1, "columns": list(names)}, rows=ROWS, steps=steps, confirmed=True),
+        "tuning": r.Tuning(
+            plan={"version": 1, "columns": dict.fromkeys(names, "integer")}, rows=ROWS, steps=steps, confirmed=True
+        ),
         "stock_readers": [r.StockReader(name="duckdb", version="1.2", calls={"csv": "read_csv(path)"})],
     }
     cells = [_typical_cell(format, codec, names) for format in FORMATS for codec in CODECS]

@@ -10,10 +10,10 @@ from formatlab.reports.sections import compression, cost, method, speed, summary
 def document(findings: Findings, folder: Path) -> Document:
     sections = [
         summary.decision(findings, folder),
-        summary.rules(findings),
         speed.trade_offs(findings),
         speed.queries(findings),
         speed.memory(findings),
+        summary.rules(findings),
         speed.matrix(findings),
         compression.columns(findings),
         compression.tuning(findings),

@@ -1,9 +1,10 @@
 """Why the data compresses as it does, and what tuning gained."""
 
 from formatlab.experiments.results import Column, Tuning
+from formatlab.io.plan import Plan
 from formatlab.reports import charts, words
 from formatlab.reports.columns import column_bits, stored_bytes
-from formatlab.reports.document import Block, Bullets, Chart, Charts, Details, Section, Table, Text, Value
+from formatlab.reports.document import Block, Bullets, Chart, Charts, Code, Details, Section, Table, Text, Value
 from formatlab.reports.entries import Entry
 from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, colours, name_value
@@ -51,6 +52,8 @@ def tuning(findings: Findings) -> Section | None:
             )
             blocks += [Text(title, "heading"), Text(text), _steps(search)]
             blocks += [Bullets(search.advice)] if search.advice else []
+            code = Code(Plan.from_dict(search.plan).code().split("\n"))
+            blocks.append(Details("The same file with pyarrow alone", [code]))
     return Section("Tuning", "What the tuner gained", blocks) if blocks else None
 
 
@@ -86,7 +89,7 @@ def _column_row(column: Column, sizes: dict[str, dict[str, float]]) -> list[Valu
 
 
 def _steps(search: Tuning) -> Table:
-    first = search.steps[0]
+    first, filtered = search.steps[0], any(step.filter_share is not None for step in search.steps)
     rows = []
     for step in search.steps:
         figures = [
@@ -95,5 +98,7 @@ def _steps(search: Tuning) -> Table:
             (words.duration(step.read_seconds), step.read_seconds, first.read_seconds),
         ]
         values = [Value(text, own, "" if step is first else _change(own, base)) for text, own, base in figures]
+        if filtered:
+            values.append(ABSENT if (share := step.filter_share) is None else Value(words.percent(share), share))
         rows.append([Value(step.name), *values])
-    return Table(["Step", "Size", "Write", "Read"], rows)
+    return Table(["Step", "Size", "CPU to write", "CPU to read", *["Rows that the filter reads"] * filtered], rows)

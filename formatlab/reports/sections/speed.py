@@ -30,8 +30,10 @@ def trade_offs(findings: Findings) -> Section | None:
 def queries(findings: Findings) -> Section | None:
     method = findings.results.method
     drawn = [
-        _bytes_chart(findings, "projection", "Bytes read for the projection", lambda e: bytes_value(e.projection)),
-        _bytes_chart(findings, "filter", "Bytes read for the filter", lambda e: bytes_value(e.filter)),
+        _bytes_chart(
+            findings, "projection", "What the projection reads", "Bytes read", lambda e: bytes_value(e.projection)
+        ),
+        _bytes_chart(findings, "filter", "What the filter reads", "Bytes read", lambda e: bytes_value(e.filter)),
     ]
     asked = []
     if method.projections and any(entry.projection for entry in findings.entries):
@@ -54,8 +56,8 @@ def queries(findings: Findings) -> Section | None:
 
 def memory(findings: Findings) -> Section | None:
     drawn = [
-        _bytes_chart(findings, "write-memory", "Peak memory to write", lambda e: memory_value(e.write)),
-        _bytes_chart(findings, "read-memory", "Peak memory to read", lambda e: memory_value(e.read)),
+        _bytes_chart(findings, "write-memory", "Memory to write", "Peak memory", lambda e: memory_value(e.write)),
+        _bytes_chart(findings, "read-memory", "Memory to read", "Peak memory", lambda e: memory_value(e.read)),
     ]
     if not any(drawn):
         return None
@@ -68,7 +70,8 @@ def matrix(findings: Findings) -> Section | None:
     if findings.entries:
         headings = ["Cell", "Score", "Size", "Write", "Read", "Projection", "Filter", "Projection reads"]
         headings += ["Filter reads", "Write memory", "Read memory", "Hadoop splits"]
-        text = "Times are medians for the whole input, with their intervals below. ~ marks an estimate."
+        text = "Times are medians for the whole input, with their intervals below. ~ marks an estimate. "
+        text += "Pieces are those that formatlab's own reader cut the file into."
         blocks += [Text(text), Table(headings, [_matrix_row(findings, e) for e in findings.entries], sortable=True)]
     if barred := findings.decision.excluded:
         rows = [
@@ -107,10 +110,13 @@ def _against_size(findings: Findings, verb: str, work_of: WorkOf) -> Chart | Non
     palette = {title_of(format): colour for format, colour in colours(findings).items() if format in shown}
     spec = charts.scatter(points, palette, f"Time to {verb} all rows ({time_unit})", f"Size ({unit})")
     title = f"Size against {verb} time"
-    return Chart(f"size-{verb}", title, charts.draw(title, spec))
+    ring = "".join(f" Ring: {point.label}." for point in points if point.chosen)
+    return Chart(f"size-{verb}", title, charts.draw(title, spec, f"Dashed: the Pareto front.{ring}"))
 
 
-def _bytes_chart(findings: Findings, name: str, title: str, value_of: Callable[[Entry], Value]) -> Chart | None:
+def _bytes_chart(
+    findings: Findings, name: str, title: str, axis: str, value_of: Callable[[Entry], Value]
+) -> Chart | None:
     values = [(value.order, value.text, e) for e in findings.shortlist if (value := value_of(e)).order is not None]
     if not values:
         return None
@@ -118,7 +124,7 @@ def _bytes_chart(findings: Findings, name: str, title: str, value_of: Callable[[
     unit, length = words.size_unit(values[-1][0])
     palette = colours(findings)
     bars = [charts.Bar(entry.label, count / length, text, palette[entry.cell.format]) for count, text, entry in values]
-    return Chart(name, title, charts.draw(title, charts.bars(bars, f"{title} ({unit})")))
+    return Chart(name, title, charts.draw(title, charts.bars(bars, f"{axis} ({unit})")))
 
 
 def _filter_text(filter: Filter) -> str:
@@ -149,7 +155,7 @@ def _with_calls(work: Work | None) -> Value:
 
 def _matrix_row(findings: Findings, entry: Entry) -> list[Value]:
     cell = entry.cell
-    pieces = f"we read {words.counted(cell.pieces_read, 'piece')}" if cell.pieces_read else ""
+    pieces = words.counted(cell.pieces_read, "piece") if cell.pieces_read else ""
     return [
         name_value(findings, entry),
         score_value(findings, entry),

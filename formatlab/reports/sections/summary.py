@@ -29,7 +29,7 @@ def decision(findings: Findings, folder: Path) -> Section:
         blocks += [overview(findings, findings.shortlist), Text(" ".join([cell, rule, *findings.estimates]), "note")]
     if decided.would_change:
         blocks += [Text("What would change the answer", "heading"), Bullets(decided.would_change)]
-    checks = [findings.survival, " ".join([findings.hazards[0], *map(words.sentence, findings.hazards[1:])])]
+    checks = [findings.survival, findings.hazards[0]]
     checks += [f"Do you need a cluster? {cluster.verdict} {cluster.reasons[0]}"] if cluster else []
     blocks += [Text("Before you commit", "heading"), Bullets([*checks, *decided.caveats, *findings.gaps])]
     return Section("Decision", decided.headline, blocks)

@@ -25,6 +25,8 @@ def evolution(findings: Findings) -> Section | None:
     text = "Each change was really made, on made-up values, and read back in each direction. "
     text += f"Of {len(reads):,} reads by stock readers, {_silent(reads):,} gave wrong data and no error."
     text += f" formatlab's own reader did so in {_silent(own):,} of {len(own):,}." if own else ""
+    if unread := {read.format for read in own} - {read.format for read in reads}:
+        text += f" No stock reader tried {words.listed(sorted(map(title_of, unread)), word='or')}."
     blocks: list[Block] = [Text(text)]
     if reads:
         formats = list(dict.fromkeys(read.format for read in reads))
