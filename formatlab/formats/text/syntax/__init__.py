@@ -1,0 +1,1 @@
+"""Where records and cells lie in a block of CSV or JSON."""
