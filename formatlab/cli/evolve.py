@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -28,6 +28,10 @@ def evolve(
         str | None, Option(metavar="A,B", help="Such as duckdb,spark. [default: all installed but spark]")
     ] = None,
     formats: Annotated[str | None, Option(metavar="A,B", help="[default: those of OLD and NEW]")] = None,
+    directions: Annotated[
+        str | None,
+        Option(metavar="old,new,folder", help="Old files under the new schema, the reverse, or both together."),
+    ] = None,
     rename: Annotated[
         list[str] | None, Option(metavar="OLD=NEW,...", help="Columns that only changed their name.")
     ] = None,
@@ -38,7 +42,13 @@ def evolve(
 
     renames = dict(split_pair(pair, "--rename") for pairs in rename or () for pair in split_list(pairs) or ())
     check = check_evolution(
-        old, new, readers=split_list(readers), formats=split_list(formats), renames=renames, **reading
+        old,
+        new,
+        readers=split_list(readers),
+        formats=split_list(formats),
+        directions=split_list(directions),
+        renames=renames,
+        **reading,
     )
     print("\n".join(_lines(check, everything)))
     if check.silent:
@@ -78,13 +88,16 @@ def _matrix(reads: "list[Evolution]") -> Iterator[str]:
     for read in reads:
         rows.setdefault((read.format, read.reader), []).append(_WORDS[read.outcome])
     tops, bottoms = zip(*(direction.split(", ") for direction in directions), strict=True)
-    yield _row("", "", [f"{top}," for top in tops])
-    yield _row("format", "reader", bottoms)
-    yield from (_row(format_, reader, outcomes) for (format_, reader), outcomes in rows.items())
+    widths = [len(bottom) + 1 for bottom in bottoms]
+    yield _row("", "", [f"{top}," for top in tops], widths)
+    yield _row("format", "reader", bottoms, widths)
+    yield from (_row(format_, reader, outcomes, widths) for (format_, reader), outcomes in rows.items())
 
 
-def _row(format_: str, reader: str, cells: Any) -> str:
-    return "{:<14}{:<11}{:<12}{:<12}{:<16}{}".format(format_, reader, *cells)
+def _row(format_: str, reader: str, cells: Sequence[str], widths: Sequence[int]) -> str:
+    return (
+        f"{format_:<13} {reader:<10}" + "".join(f" {cell:<{width}}" for cell, width in zip(cells, widths, strict=True))
+    ).rstrip()
 
 
 def _cases(reads: "list[Evolution]") -> Iterator[str]:

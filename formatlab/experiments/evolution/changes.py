@@ -44,6 +44,8 @@ class Change:
     new: Version
     former: Mapping[FieldPath, str] = field(default_factory=dict)
     """The old name of each renamed field, by its new path."""
+    mild: frozenset[FieldPath] = frozenset()
+    """The new paths of changed fields that are to hold only values that fit both versions."""
 
     def version(self, which: str) -> Version:
         return self.old if which == "old" else self.new
@@ -77,6 +79,12 @@ class Change:
             for each in self.new.schema
             if self._to_old.get(path := (each.name,)) == path and old[path] == each
         }
+
+    def retyped(self) -> dict[FieldPath, tuple[object, ...]]:
+        """The new paths of the fields whose type or nullability changes, each with what it changes from and to."""
+        pairs = {path: (self.old.fields[old], self.new.fields[path]) for path, old in self._to_old.items()}
+        shapes = {path: tuple((_outline(each.type), each.nullable) for each in pair) for path, pair in pairs.items()}
+        return {path: shape for path, shape in shapes.items() if shape[0] != shape[1]}
 
     @cached_property
     def union(self) -> pa.Schema:

@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from formatlab.errors import DataError, SchemaError, UsageError, unknown
-from formatlab.experiments.evolution.changes import Change, Version
+from formatlab.experiments.evolution.changes import DIRECTIONS, Change, Version
 from formatlab.experiments.evolution.trials import run_trials
 from formatlab.experiments.readers.base import Library
 from formatlab.experiments.readers.installed import chosen_libraries, describe, usual_libraries
@@ -25,6 +25,8 @@ from formatlab.io.recognise import open_piece
 from formatlab.schema.convert import dotted
 from formatlab.schema.mapping import without_marks
 from formatlab.schema.types import check_schema
+
+_GRAVITY = ("correct", "error", "silent")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,7 @@ def check_evolution(
     *,
     readers: Iterable[str] | None = None,
     formats: Iterable[str] | None = None,
+    directions: Iterable[str] | None = None,
     renames: Mapping[str, str] | None = None,
     **options: Any,
 ) -> EvolutionCheck:
@@ -64,10 +67,12 @@ def check_evolution(
         old, new: Each a source as for `read`, a table, an Arrow schema, or an Avro schema as a dict or `.avsc` file.
         readers: By default, formatlab and the installed libraries other than Spark.
         formats: By default, the formats of `old` and `new` or, where they have none, all.
+        directions: Some of `old` (old files under the new schema), `new` (the reverse) and `folder`. By default, all.
         renames: Old name to new name, as for `read`. Otherwise a rename looks like a drop and an addition.
         options: How to read `old` and `new`, as for `read`.
     """
     libraries = chosen_libraries(readers) if readers else usual_libraries()
+    ways = _directions(directions) if directions else list(DIRECTIONS)
     before, after = _load(old, options), _load(new, options)
     names = _formats(formats or [each.format for each in (before, after) if each.format])
     notes = _unable(libraries, names) if readers else []
@@ -75,15 +80,45 @@ def check_evolution(
     steps = list(change.steps())
     reads: list[Evolution] = []
     if steps:
-        with Workers(formats=names) as workers:
-            named = Change(", ".join(steps), change.old, change.new, change.former)
-            reads, skipped = run_trials([named], names, libraries, workers, None, None)
-        skipped = [each.removeprefix(f"{named.name} ") for each in skipped]
+        with Workers(formats=()) as workers:
+            reads, skipped = run_trials(_variants(change), names, libraries, workers, None, None, ways)
+        reads = [replace(read, change=", ".join(steps)) for read in _worst(reads)]
+        skipped = list(dict.fromkeys(each.strip() for each in skipped))
         if not reads:
             raise SchemaError(f"the change cannot be tried {'; '.join(skipped)}")
         notes += [f"not tried {each}" for each in skipped] + _possible_renames(change)
     used = [describe(each) for each in libraries if any(map(each.reads, names))]
     return EvolutionCheck(steps=steps, reads=reads, readers=used, notes=notes)
+
+
+def _variants(change: Change) -> list[Change]:
+    """An error about one column's hard value would hide what the reader does to the others on an ordinary day.
+
+    So after hard values in all changed fields come none at all, and then each kind of change on its own.
+    """
+    retyped = change.retyped()
+    kinds = [None, *dict.fromkeys(retyped.values())]
+    mild = [frozenset(path for path in retyped if retyped[path] != hard) for hard in kinds]
+    return [replace(change, mild=each) for each in dict.fromkeys([frozenset(), *mild])]
+
+
+def _worst(reads: list[Evolution]) -> list[Evolution]:
+    """One read for all variants. Its remedy is the one that worked on the hardest."""
+    worst: dict[tuple[str, str, str], Evolution] = {}
+    for read in reads:
+        known = worst.setdefault(key := (read.format, read.reader, read.direction), read)
+        if _GRAVITY.index(read.outcome) > _GRAVITY.index(known.outcome):
+            worst[key] = read if known.outcome == "correct" else replace(read, remedy=known.remedy)
+    return list(worst.values())
+
+
+def _directions(words: Iterable[str]) -> list[str]:
+    words = [words] if isinstance(words, str) else list(words)
+    by_direction = {direction: direction.split()[0].rstrip(",") for direction in DIRECTIONS}
+    for word in words:
+        if word not in by_direction.values():
+            raise UsageError(unknown("direction", word, dict.fromkeys(by_direction.values())))
+    return [direction for direction, word in by_direction.items() if word in words]
 
 
 def _load(given: Any, options: Mapping[str, Any]) -> _Given:

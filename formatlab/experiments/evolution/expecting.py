@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from formatlab.experiments.evolution.changes import Change
 from formatlab.experiments.readers.base import Columns
 from formatlab.experiments.readers.judging import mismatch, respelt
-from formatlab.experiments.readers.stored import FieldPath, stored_names
+from formatlab.experiments.readers.stored import FieldPath, holds_structs, stored_names
 from formatlab.experiments.readers.values import is_null, values
 
 
@@ -62,7 +63,7 @@ def _columns(
         """A value of the other version, with the members that this one has."""
         if isinstance(value, list):
             return [moved(item, path) for item in value]
-        if not isinstance(value, dict) or path not in members:
+        if not isinstance(value, dict) or not holds_structs(version.fields[path].type):
             return value
         return {at[-1]: moved(value[links[at][-1]], at) if at in links else default(at) for at in members[path]}
 
@@ -104,4 +105,6 @@ def _shown(value: Any) -> str:
         return "{" + ", ".join(f"{name}: {_shown(member)}" for name, member in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, np.floating):
+        return repr(float(value))
     return "null" if is_null(value) else repr(value) if isinstance(value, str) else str(value)

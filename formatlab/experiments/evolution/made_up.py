@@ -28,7 +28,9 @@ _DAY_ZERO = 19_000  # in 2022
 def made_up(change: Change, which: str) -> pa.Table:
     schema = change.version(which).schema
     other = change.version("old" if which == "new" else "new")
-    maker = _Maker({path: other.fields[there] for path, there in change.links(which).items()})
+    links = change.links(which)
+    mild = frozenset(path for path in links if (path if which == "new" else links[path]) in change.mild)
+    maker = _Maker({path: other.fields[there] for path, there in links.items()}, mild)
     salt = zlib.crc32(str([(f.name, str(f.type), f.nullable) for f in schema]).encode())  # the versions' rows differ
     columns = [maker.field(each, (each.name,), _ROWS, salt + _ROWS * number) for number, each in enumerate(schema)]
     return pa.Table.from_arrays(columns, schema=schema)
@@ -37,6 +39,7 @@ def made_up(change: Change, which: str) -> pa.Table:
 @dataclass(frozen=True)
 class _Maker:
     counterparts: dict[FieldPath, pa.Field]
+    mild: frozenset[FieldPath]
 
     def field(self, field: pa.Field, path: FieldPath, rows: int, seed: int) -> pa.Array:
         return self._array(field, self.counterparts.get(path, field), path, rows, seed)
@@ -58,14 +61,24 @@ class _Maker:
                 branches = [self._array(f, f, (*path, ""), n, seed) for f, n in zip(type_, counts, strict=True)]
                 array = arrays.make_union(type_, tags, branches)
             case _:
-                array = _flat(type_, unwrapped(other.type), [(seed + row) % 89 + 10 for row in range(rows)])
-        if field.nullable and not other.nullable and kind(type_) != "union":
+                numbers = [(seed + row) % 89 + 10 for row in range(rows)]
+                array = (_mild if path in self.mild else _flat)(type_, unwrapped(other.type), numbers)
+        if field.nullable and not other.nullable and kind(type_) != "union" and path not in self.mild:
             array = pa.concat_arrays([array[:-1], pa.nulls(1, array.type)])
         if is_.is_string(type_) and getattr(field.type, "extension_name", "") == "arrow.json":
             array = pa.array([None if text is None else f'"{text}"' for text in array.to_pylist()])
         if isinstance(field.type, pa.BaseExtensionType) and array.type == field.type.storage_type:
             return field.type.wrap_array(array)
         return convert(array, field.type, Resolver(), path)
+
+
+def _mild(type_: pa.DataType, other: pa.DataType, numbers: list[int]) -> pa.Array:
+    """Values that the other type holds too, as far as the two have any in common."""
+    if kind(other) == "number" and (kind(type_) == "text" or is_.is_floating(type_)):
+        return pa.array(numbers).cast(type_)
+    if is_.is_decimal(type_) and type_.scale >= 0:
+        return pa.array([number % 10 ** max(type_.precision - type_.scale, 0) for number in numbers], type_)
+    return _flat(type_, type_, numbers)
 
 
 def _flat(type_: pa.DataType, other: pa.DataType, numbers: list[int]) -> pa.Array:

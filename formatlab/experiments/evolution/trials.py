@@ -3,7 +3,7 @@
 import os
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -61,6 +61,7 @@ def run_trials(
     workers: Workers,
     folder: Path | None,
     deadline: float | None,
+    directions: Sequence[str] = tuple(DIRECTIONS),
 ) -> tuple[list[Evolution], list[str]]:
     """The reads, and what was skipped. The changes are taken in order, so a deadline cuts off the last."""
     with TemporaryDirectory(prefix="evolution-", dir=folder, ignore_cleanup_errors=True) as scratch:
@@ -76,7 +77,7 @@ def run_trials(
                     skipped.append(f"{change.name} in {FORMATS[format_].title}: {cause}")
                     continue
                 able = [reader.name for reader in readers if reader.reads(format_)]
-                jobs += [_Job(number, format_, reader, direction) for reader in able for direction in DIRECTIONS]
+                jobs += [_Job(number, format_, reader, direction) for reader in able for direction in directions]
         verdicts = dict(run_lanes(partial(_start, files), in_lanes(jobs), workers, Path(scratch), deadline))
     if late := Counter(changes[job.change].name for job in jobs if job not in verdicts):
         count = f"{late.total():,} of {len(jobs):,} reads across schema changes"
@@ -127,42 +128,42 @@ class _Judge:
         self._table = cache(lambda number, format_: with_stand_ins(files.tables[number], format_))
 
     def verdict(self, job: _Job) -> _Verdict:
-        library, change = self._opener(job.reader), self._files.changes[job.change]
+        library = self._opener(job.reader)
         versions = DIRECTIONS[job.direction]
-        plain = self._ask(job.change, job.format, versions, library.stock, False)
+        plain = self._ask(job.change, job.format, versions, library, False)
         answer = self._answer(library, plain, None, lambda: library.scan(plain))
         if answer.error is not None:
             verdict = _Verdict("error", self._brief(f"{type(answer.error).__name__}: {answer.error}"))
         elif not (wrong := self._faults(job, library, answer)):
             return _Verdict("correct")
-        elif warning := _warning_about(change, answer):
+        elif warning := _warning_about(wrong, answer):
             verdict = _Verdict("error", self._brief(f"it warned: {warning}"))
         else:
             examples = [f"{name!r}: {example}" for name, example in wrong.items()]
             verdict = _Verdict("silent", "; ".join(examples[:_EXAMPLES]))
-        informed = self._ask(job.change, job.format, versions, library.stock, True)
+        informed = self._ask(job.change, job.format, versions, library, True)
         for words, scan in library.remedies(informed):
             answer = self._answer(library, informed, words, scan)
             if self._is_complete(job, library, answer) and not self._faults(job, library, answer):
                 return verdict._replace(remedy=words)
         return verdict
 
-    def _make_ask(self, number: int, format_: str, versions: tuple[str, ...], stock: bool, informed: bool) -> Ask:
-        """A plain read knows the other version's schema, and of a folder nothing. An informed one knows the change."""
+    def _make_ask(self, number: int, format_: str, versions: tuple[str, ...], library: Library, informed: bool) -> Ask:
+        """A plain read has only the schema that its program expects. An informed one also knows what has changed."""
         change = self._files.changes[number]
         ask = Ask(format_, tuple(str(self._files.path(number, which, format_)) for which in versions))
-        if len(versions) > 1 and not informed:
+        if len(versions) > 1 and not informed and not library.schema_for_folders:
             return ask
         target, other = ("old", "new") if versions == ("new",) else ("new", "old")
         version = change.version(target)
         ask = replace(
             ask,
-            schema=change.union if len(versions) > 1 else version.schema,
+            schema=change.union if len(versions) > 1 and informed else version.schema,
             defaults=version.defaults,
             aliases=change.other_names(target) if informed else version.aliases,
             implied_nulls=version.implied_nulls,
         )
-        return as_stored(ask, change.version(other).schema) if stock else ask
+        return as_stored(ask, change.version(other).schema) if library.stock else ask
 
     def _answer(self, library: Library, ask: Ask, remedy: str | None, scan: Callable[[], object]) -> Answer:
         key = (library.name, remedy, ask.paths, ask.schema, repr((ask.defaults, ask.aliases, ask.implied_nulls)))
@@ -225,8 +226,7 @@ class _Judge:
         return textwrap.shorten(message.replace(f"{self._files.folder}{os.sep}", ""), 200, placeholder=" ...")
 
 
-def _warning_about(change: Change, answer: Answer) -> str | None:
-    """A reader that warns and names a changed column is not silent."""
-    names = {*change.old.schema.names, *change.new.schema.names} - change.untouched
-    openings = [repr(name)[:-1] + end for name in names for end in (repr(name)[-1], ".")]
-    return next((warning for warning in answer.warnings if any(each in warning for each in openings)), None)
+def _warning_about(columns: Iterable[str], answer: Answer) -> str | None:
+    """A reader is not silent if a warning names every column that it got wrong, or a field inside it."""
+    quoted = [(repr(name), f"{repr(name)[:-1]}.") for name in columns]
+    return next((each for each in answer.warnings if all(a in each or b in each for a, b in quoted)), None)

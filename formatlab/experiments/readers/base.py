@@ -47,6 +47,8 @@ class Library(ABC):
     """By format, how `scan` calls it. What is in brackets is passed only where there is a schema."""
     stock: ClassVar[bool] = True
     """Whether it sees the stored names and types, rather than the original ones that formatlab restores."""
+    schema_for_folders: ClassVar[bool] = False
+    """Whether its manual reads files of several versions under one schema, rather than by listing them."""
     slow_start: ClassVar[bool] = False
     """If so, it runs only when asked for, and its start-up is timed apart."""
 

@@ -16,6 +16,7 @@ _Records = Iterable[dict[str, Any]]
 class Fastavro(Library):
     name = "fastavro"
     calls = {"avro": "fastavro.reader(file[, reader_schema=schema]) for each file"}  # noqa: RUF012
+    schema_for_folders = True
 
     def scan(self, ask: Ask) -> _Records:
         import fastavro
@@ -33,9 +34,10 @@ class Fastavro(Library):
         return {name: [record.get(name) for record in collected] for name in names}
 
     def remedies(self, ask: Ask) -> Iterator[Remedy]:
-        aliases = ", with the other name in aliases" if ask.aliases else ""
-        if aliases or len(ask.paths) > 1:
-            yield f"reader_schema={aliases}", lambda: self.scan(ask)
+        extras = ["the other name in aliases"] * bool(ask.aliases) + ["both versions' columns"] * (len(ask.paths) > 1)
+        if extras:
+            yield f"a reader_schema with {' and '.join(extras)}", lambda: self.scan(ask)
+        yield "no reader_schema", lambda: self.scan(Ask(ask.format, ask.paths))
 
     def group_sum(self, frame: _Records, key: str, value: str) -> _Records:
         sums: Counter[Any] = Counter()

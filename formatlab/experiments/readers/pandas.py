@@ -84,6 +84,9 @@ def _dtype(type_: pa.DataType) -> str | None:
 
 def _column(series: Any) -> "pa.ChunkedArray | list[Any]":
     """NaN is also how pandas spells a null, so it may stand for either."""
-    if series.dtype == object or (series.dtype.kind == "f" and series.hasnans):
+    import pandas as pd
+
+    intervals = series.dtype == object and any(isinstance(value, pd.DateOffset) for value in series.dropna().head(1))
+    if (series.dtype == object and not intervals) or (series.dtype.kind == "f" and series.hasnans):
         return [NULL_OR_NAN if gap else value for value, gap in zip(series.array, series.isna(), strict=True)]
     return pa.chunked_array([array]) if isinstance(array := pa.array(series), pa.Array) else array

@@ -40,10 +40,16 @@ def field_paths(fields: Iterable[pa.Field], parent: FieldPath = ()) -> dict[Fiel
     return found
 
 
+def holds_structs(type_: pa.DataType) -> bool:
+    return kind(_inside_lists(type_)) == "struct"
+
+
+def _inside_lists(type_: pa.DataType) -> pa.DataType:
+    return _inside_lists(children(type_)[0].type) if kind(type_) == "list" else type_
+
+
 def _members(type_: pa.DataType) -> list[pa.Field]:
-    while kind(type_) == "list":
-        type_ = children(type_)[0].type
-    return children(type_) if kind(type_) == "struct" else []
+    return children(_inside_lists(type_)) if holds_structs(type_) else []
 
 
 def stored_names(schema: pa.Schema, format_: str) -> dict[FieldPath, FieldPath]:

@@ -106,7 +106,7 @@ def _same(want: Any, have: Any) -> bool:
             counted = isinstance(have, int | float) or (isinstance(have, str) and have.lstrip("-").isdigit())
             return want.nanoseconds == (Decimal(have) * want.tick if counted else _nanoseconds(have))
         case bytes():
-            return bool(want == (have.bytes if isinstance(have, UUID) else have))
+            return bool(want == (UUID(str(have)).bytes if isinstance(have, UUID | str) else have))
         case dict() | list() if isinstance(have, str):
             return same(want, json.loads(have, parse_float=Decimal))
         case dict():
@@ -121,11 +121,11 @@ def _same(want: Any, have: Any) -> bool:
 def _same_number(want: Any, have: Any) -> bool:
     if isinstance(want, np.floating):  # text spells a short float with only the digits that it needs
         return _same_number(float(want), have) or _same_number(Decimal(str(want)), have)
-    have = float(have) if isinstance(have, np.floating) else have
     if want != want:
         return math.isnan(have)
-    if isinstance(want, Decimal) and isinstance(have, float):
-        return want == Decimal(repr(have))
+    if isinstance(want, Decimal) and isinstance(have, float | np.floating):
+        return want == Decimal(str(have))
+    have = float(have) if isinstance(have, np.floating) else have
     if isinstance(want, float) and isinstance(have, Decimal):
         return want == float(have)
     return bool(want == have)
