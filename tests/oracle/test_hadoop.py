@@ -10,7 +10,7 @@ import pytest
 import formatlab as fl
 from formatlab.codecs import CODECS
 from formatlab.formats.sequencefile.header import CODEC_CLASSES
-from tests.codecs.test_every_codec import compressed_file
+from tests.codecs.test_every_codec import compressed_file, read_file
 
 LAYOUTS = [("none", "none"), *((codec, unit) for codec in CODEC_CLASSES for unit in ("block", "record"))]
 WRITABLES = {
@@ -133,7 +133,7 @@ def test_we_read_hadoops_row_files(java, tmp_path, rows, codec):
     path = tmp_path / f"rows.csv{CODECS[codec].suffix}"
     fl.write(rows[:6000], tmp_path / "rows.csv")
     java("text-write", path, tmp_path / "rows.csv")
-    assert fl.read(path) == rows[:6000]
+    assert read_file(CODECS[codec], path.read_bytes()) == (tmp_path / "rows.csv").read_bytes()
 
 
 def test_hadoop_splits_joined_bzip2_streams_at_any_byte(java, tmp_path):

@@ -125,9 +125,7 @@ def test_each_codec(spark, tmp_path, name, codec):
         assert through_spark(spark, tmp_path, name, table, compression=codec).to_pydict() == table.to_pydict()
 
 
-@pytest.mark.parametrize(
-    "name", ["parquet", pytest.param("orc", marks=pytest.mark.xfail(reason="the footer names no calendar"))]
-)
+@pytest.mark.parametrize("name", REFUSED)
 def test_dates_before_the_gregorian_calendar(spark, tmp_path, name):
     table = pa.table({"c": [dt.date(1, 1, 1), dt.date(1582, 10, 4)]})
     assert through_spark(spark, tmp_path, name, table).to_pydict() == table.to_pydict()

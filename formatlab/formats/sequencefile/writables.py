@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from formatlab.schema.mapping import Storage
+
 
 @dataclass(frozen=True)
 class Writable:
@@ -55,3 +57,7 @@ def class_of(kind: pa.DataType) -> str:
 
 def writable_of(class_name: str) -> Writable:
     return _READ.get(class_name, OPAQUE)
+
+
+WRITABLE_STORAGE = Storage(lambda kind: bool(class_of(kind)))
+"""The types that a key or a value holds."""

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import formatlab as fl
 from formatlab.errors import LimitError, SchemaError, UsageError
 from formatlab.formats import Span
 from formatlab.formats.sequencefile import FORMAT, writer
@@ -130,6 +131,20 @@ def test_layout_counts_blocks_of_the_size_asked_for():
 def test_wrong_options(options, message):
     with pytest.raises(UsageError, match=message):
         write(PAIRS, **options)
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.uint8(), pa.uint64(), pa.float16(), pa.decimal128(9, 2), pa.large_string()], ids=str
+)
+def test_types_without_a_writable_are_restored(tmp_path, kind):
+    table = pa.table({"k": pa.array([1, 255], pa.int16()).cast(kind), "v": pa.array(["a", "b"]).dictionary_encode()})
+    fl.write(table, tmp_path / "pairs.seq", **KEY_VALUE)
+    assert fl.read(tmp_path / "pairs.seq") == table
+
+
+def test_a_nested_value_is_refused_by_name(tmp_path):
+    with pytest.raises(SchemaError, match="column 'v'"):
+        fl.write(pa.table({"k": [1], "v": [[1]]}), tmp_path / "pairs.seq", **KEY_VALUE)
 
 
 def test_a_null_is_refused_with_its_row():
