@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from formatlab.codecs.streams import open_reader
-from formatlab.errors import DataError, LimitError
+from formatlab.errors import DataError, LimitError, SchemaError
 from formatlab.formats.base import Input
-from formatlab.formats.text.cells import Flaw
+from formatlab.formats.text.cells import Flaw, Unfit
 from formatlab.formats.text.machine import CR, LF, PADDING, allocate, seal
 from formatlab.formats.text.options import TextOptions
 from formatlab.limits import MAX_BLOCK_BYTES
@@ -61,6 +62,8 @@ class Text:
 
     def __init__(self, source: Input, options: TextOptions) -> None:
         self.source = source
+        self.stored = source
+        """The file on disk, which for a workbook is not the text."""
         self._options = options
         self.seekable = source.codec.name == "none" and not options.transcoded
 
@@ -110,12 +113,26 @@ class Text:
             lines[offset] = line
         return lines
 
+    @contextmanager
+    def naming_lines(self, offset: int) -> Iterator[None]:
+        """Turns a flaw in the block at `offset` into an error that names its line."""
+        try:
+            yield
+        except Flaw as flaw:
+            message = f"line {self.lines([offset + flaw.at])[offset + flaw.at]}: {flaw.reason}"
+            if isinstance(flaw, Unfit):
+                remedy = "choose another type with --types, or name a local spelling with --decimal or --date-order"
+                raise SchemaError(f"{message}; {remedy}") from None
+            raise DataError(message) from None
+
     def _open(self, start: int, stop: int) -> Any:
         if self.seekable:
             return self.source.file.get_stream(min(start, stop), max(stop - start, 0))
         stream = open_reader(self.source.codec, self.source.file.get_stream(0, self.source.size))
         if self._options.transcoded:
-            stream = pa.transcoding_input_stream(pa.input_stream(stream, None), self._options.encoding, "utf-8")
+            stream = pa.transcoding_input_stream(
+                pa.input_stream(stream, compression=None), self._options.encoding, "utf-8"
+            )
         self._fill(stream, allocate(start))
         return stream
 

@@ -13,13 +13,14 @@ from formatlab.formats.text.machine import MINUS, PLUS, POINT, ZERO, ZEROS, allo
 from formatlab.formats.text.parsing.words import folded, folded_word, is_missing, trimmed
 from formatlab.formats.text.shortest import shortest, without_zeros
 
-NULL, PRESENT, NEGATIVE, FRACTION, NAN, INFINITE, LONG, SIGNED, PADDED, UNSIGNED, UNGROUPED = (
-    1 << i for i in range(11)
+NULL, PRESENT, NEGATIVE, FRACTION, NAN, INFINITE, LONG, SIGNED, PADDED, UNSIGNED, HUGE, UNGROUPED = (
+    1 << i for i in range(12)
 )
 """What a cell can be; a column has the traits of all its cells.
 
 `FRACTION`: spelt as no integer is. `LONG`: its digits pass 64 bits. `SIGNED`: has a plus. `PADDED`: has a leading zero.
-`UNSIGNED`: its digits are past int64. `UNGROUPED`: has a point that cannot be a mark of thousands.
+`UNSIGNED`: its digits are past int64. `HUGE`: an integer past uint64.
+`UNGROUPED`: has a point that cannot be a mark of thousands.
 """
 
 _E = ord("e")
@@ -76,7 +77,7 @@ class Numbers:
         return pa.Array.from_buffers(kind, len(self.marks), [validity, pa.py_buffer(values)])
 
     def _integers(self, kind: pa.DataType, missing: int) -> pa.Array | int:
-        if self.traits & (FRACTION | LONG):  # 1.0 and 1e3 are whole
+        if self.traits & (FRACTION | HUGE):  # 1.0 and 1e3 are whole
             exact = self._decimals(pa.decimal128(38, 0), missing)
             return exact if isinstance(exact, int) else _cast(exact, kind)
         signed = pa.types.is_signed_integer(kind)
@@ -178,7 +179,7 @@ def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int
         grouped = stop - point == 4 and at == stop and 1 <= leading == whole <= 3
         traits |= FRACTION if grouped else FRACTION | UNGROUPED
     elif power:
-        traits |= UNSIGNED
+        traits |= UNSIGNED | HUGE
     if at < stop:
         sign = byte(data, at + 1)
         first = at + 1 + (sign in (MINUS, PLUS))

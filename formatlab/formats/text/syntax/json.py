@@ -73,7 +73,7 @@ class Members:
 
     def columns(self, wanted: frozenset[str] | None = None) -> dict[str, Cells]:
         """A column for each key, or for each `wanted` one that occurs."""
-        if wanted is None and hasattr(self, "_columns"):
+        if hasattr(self, "_columns"):
             return self._columns
         names = dict.fromkeys(name for name in self.names() if wanted is None or name in wanted)
         if len(names) * self.rows > MAX_CELLS:

@@ -1,0 +1,277 @@
+"""The one reader of every text format: blocks are split, surveyed and parsed on all cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+
+import pyarrow as pa
+
+from formatlab.errors import DataError, note
+from formatlab.formats.base import Layout, Misfit, Query, Reader
+from formatlab.formats.text import presence
+from formatlab.formats.text.blocks import Block, Text, batch_of
+from formatlab.formats.text.cells import Flaw, Unfit
+from formatlab.formats.text.inference import Evidence, Place, Remark, Verdict, decide, merged, remarks, survey
+from formatlab.formats.text.machine import padded
+from formatlab.formats.text.parsing import family_of, parse
+from formatlab.formats.text.parsing.numbers import Numbers
+from formatlab.formats.text.parsing.styles import PLAIN
+from formatlab.formats.text.tables import Shape
+from formatlab.threads import ordered_map
+
+_BLOCK_BYTES = 1 << 20
+_COLUMN_BYTES = 16 << 10
+"""Each column of a block costs a few Python calls, so a wide table gets larger blocks."""
+_GLANCE_BYTES = 64 << 10
+_STYLE = b"formatlab.style"
+
+Verdicts = dict[str, Verdict]
+
+
+@dataclass
+class _Part:
+    """What one block gave."""
+
+    rows: int
+    counted: dict[str, tuple[int, int]]
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    arrays: dict[str, tuple[Verdict, pa.Array]] = field(default_factory=dict)
+    keys: dict[str, None] = field(default_factory=dict)
+
+    def add(self, later: "_Part") -> None:
+        """Take in all but the arrays."""
+        self.rows += later.rows
+        self.evidence = merged(self.evidence, later.evidence)
+        self.keys |= later.keys
+        for words, (count, at) in later.counted.items():
+            before, first = self.counted.get(words, (0, at))
+            self.counted[words] = before + count, first
+
+
+class TextReader(Reader):
+    def __init__(self, text: Text, shape: Shape) -> None:
+        self._text = text
+        self._shape = shape
+        self._known = shape.start
+        """A record's start, from which `boundary` follows the quotes."""
+
+    def read(self, query: Query) -> pa.Table:
+        """Each block is parsed as its own values suggest. Only where the whole file disagrees is it parsed again."""
+        given = self._given(query)
+        parts, whole = list(self._parts(query, given, given, own=True)), _Part(0, {})
+        for part in parts:
+            whole.add(part)
+        verdicts = self._verdicts(whole, given)
+        schema = self._schema(verdicts, query)
+
+        def stale(part: _Part) -> frozenset[str]:
+            kept = part.arrays.items()
+            return frozenset(name for name, (used, array) in kept if used != verdicts[name] and array.type != pa.null())
+
+        def repair(job: tuple[_Part, Block]) -> None:
+            if names := stale(job[0]):
+                job[0].arrays |= self._part(job[1], names, verdicts, verdicts).arrays
+
+        if needed := [index for index, part in enumerate(parts, 1) if stale(part)]:
+            list(ordered_map(repair, zip(parts[: needed[-1]], self._blocks(query), strict=False)))
+        self._tell(whole)
+        return pa.Table.from_batches([_batch(part, schema) for part in parts], schema)
+
+    def scan(self, query: Query) -> pa.RecordBatchReader:
+        if query.head is not None:
+            return self.read(query).to_reader()
+        given, whole = self._given(query), _Part(0, {})
+        names = query.columns if self._shape.names is None else self._wanted(query)
+        asked = query.types.names if query.types is not None else ()
+        settled = names is not None and set(names) <= {*given, *asked}
+        guessing = query.guess and not settled
+        if guessing:
+            for block in islice(self._blocks(query), 1):
+                whole.add(self._part(block, query.columns, given, {}))
+        elif not settled:
+            for part in self._parts(query, given, {}):
+                whole.add(part)
+            self._tell(whole)
+        verdicts = self._verdicts(whole, given)
+        schema = self._schema(verdicts, query)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            seen = _Part(0, {})
+            for part in self._parts(query, given if guessing else verdicts, verdicts, guessing=guessing):
+                seen.add(part)
+                if guessing and self._verdicts(seen, given) != verdicts:
+                    raise Misfit
+                yield _batch(part, schema)
+            if settled or guessing:
+                self._tell(seen)
+
+        return pa.RecordBatchReader.from_batches(schema, batches())
+
+    def boundary(self, offset: int, *, exact: bool = True) -> int:
+        size, shape = self._text.stored.size, self._shape
+        if offset <= 0:
+            return 0
+        if not self._text.seekable or not shape.splittable:
+            return size
+        if not exact and offset > shape.start + _BLOCK_BYTES:
+            at, seek = offset - 1, lambda *window: Shape.seek(shape, *window)
+        else:
+            at, seek = self._known if self._known < offset else shape.start, shape.seek  # type: ignore[assignment]
+        slack = 1 << 10
+        while at < size:
+            target = min(max(offset - at, 1), _BLOCK_BYTES)
+            window = self._text.source.read(at, target + slack)
+            cut, _ = seek(padded(window), len(window), target)
+            if cut < 0:
+                at, slack = size if at + len(window) >= size else at, 4 * slack
+            elif at + cut < offset:
+                at += cut
+            else:
+                self._known = at if exact else self._known
+                rest = self._text.source.read(at + cut, _GLANCE_BYTES // 16).to_pybytes()
+                blank = shape.typed and at + cut + len(rest) == size and not rest.strip(b" \t\r\n,;|")
+                return size if blank else at + cut
+        return size
+
+    def layout(self) -> Layout:
+        return Layout(self._text.stored.codec.name, details=self._shape.details)
+
+    def _wanted(self, query: Query) -> list[str]:
+        return [name for name in self._shape.names or () if query.columns is None or name in query.columns]
+
+    def _blocks(self, query: Query, size: int = 0) -> Iterator[Block]:
+        start, stop = query.span or (0, None)
+        width = len(self._shape.names or ()) or len(query.types or ())
+        usual = min(max(_BLOCK_BYTES, width * _COLUMN_BYTES), 16 * _BLOCK_BYTES) if width else 2 * _BLOCK_BYTES
+        if query.head is not None and query.head <= 1000:
+            usual = _GLANCE_BYTES
+        return self._text.blocks(max(start, self._shape.start), stop, size or usual, self._shape.seek)
+
+    def _parts(
+        self, query: Query, given: Verdicts, parsed: Verdicts, *, own: bool = False, guessing: bool = False
+    ) -> Iterator[_Part]:
+        def work(block: Block) -> _Part:
+            return self._part(block, query.columns, given, parsed, own=own, guessing=guessing)
+
+        blocks, rows = self._blocks(query), 0
+        first = next(blocks)
+        mapping: Callable[..., Iterable[_Part]] = map if first.last or first.size < _BLOCK_BYTES else ordered_map
+        for part in mapping(work, chain([first], blocks)):
+            yield part
+            rows += part.rows
+            if query.head is not None and rows >= query.head:
+                return
+
+    def _part(
+        self,
+        block: Block,
+        wanted: frozenset[str] | None,
+        given: Verdicts,
+        parsed: Verdicts,
+        *,
+        own: bool = False,
+        guessing: bool = False,
+    ) -> _Part:
+        """Survey the columns that are not `given`. Parse those of `parsed` and, with `own`, the rest as surveyed."""
+        shape = self._shape
+        with self._text.naming_lines(block.offset):
+            block.check_text()
+            inferring = any(name not in given for name in shape.names or () if wanted is None or name in wanted)
+            split = shape.split(block, wanted, inferring)
+            counted = {words: (count, block.offset + at) for words, (count, at) in split.counted.items()}
+            part = _Part(split.rows, counted, keys=dict.fromkeys(split.columns))
+            for name, cells in split.columns.items():
+                if name not in given:
+                    part.evidence[name] = survey(cells, block.offset, shape.habits)
+                verdict = parsed.get(name) or (decide(part.evidence[name], shape.habits) if own else None)
+                try:
+                    if verdict:
+                        part.arrays[name] = verdict, parse(cells, name, verdict.kind, verdict.style)
+                except Unfit:
+                    if guessing and name not in given:
+                        raise Misfit from None
+                    raise
+                cells.memo.clear()
+            return part
+
+    def _given(self, query: Query) -> Verdicts:
+        """How to parse the columns whose types the caller states, as far as the file has them."""
+        shape = self._shape
+        fields = [each for each in query.types or () if query.columns is None or each.name in query.columns]
+        if shape.names is not None:
+            names = set(shape.names)
+            fields = [each for each in fields if each.name in names]
+        if not shape.typed and not fields:
+            return dict.fromkeys(self._wanted(query), Verdict(pa.string()))
+        styles = {each.name: (each.metadata or {}).get(_STYLE, b"").decode() for each in fields}
+        if shape.names is None or any(len(path) > 1 for path in presence.paths(fields)):
+            # A piece that has the types of a whole scan need not look beyond itself.
+            fields = self._present(fields, query if any(styles.values()) else replace(query, span=None))
+        if shape.habits.clean and (open_ := {f.name: f for f in fields if family_of(f.type) and not styles[f.name]}):
+            styles |= self._styles(open_)
+        return {each.name: Verdict(each.type, styles[each.name] or PLAIN) for each in fields}
+
+    def _present(self, fields: list[pa.Field], query: Query) -> list[pa.Field]:
+        """Reads until every key has occurred, which is nearly always in the first record."""
+        expected, seen = set(presence.paths(fields)), set[presence.Path]()
+        for block in self._blocks(query, _GLANCE_BYTES) if fields else ():
+            with suppress(Flaw):  # reading the rows will report it
+                block.check_text()
+                split = self._shape.split(block, frozenset(each.name for each in fields), False)
+                seen.update(presence.occurring(split.columns, fields) if split.rows else ())
+                if expected - seen:
+                    continue
+            return fields
+        if query.span:  # an inferred field occurs in some other piece
+            seen.update(presence.paths(each for each in fields if _STYLE in (each.metadata or {})))
+        return presence.pruned(fields, seen)
+
+    def _styles(self, fields: dict[str, pa.Field]) -> dict[str, str]:
+        """The spellings of columns whose types are stated, from the options and the first rows."""
+        habits, block, styles = self._shape.habits, next(self._blocks(Query(), _GLANCE_BYTES)), {}
+        with self._text.naming_lines(block.offset):
+            block.check_text()
+            columns = self._shape.split(block, frozenset(fields), False).columns
+        for name, cells in columns.items():
+            verdict = decide(survey(cells, block.offset, habits), habits)
+            if "--d" in verdict.doubt:  # only --decimal or --date-order can tell the values
+                raise DataError(f"column {name!r} cannot be read as {fields[name].type} because {verdict.doubt}")
+            dates = habits.date_order and f"{habits.date_order}, short years"
+            stated = habits.decimal if family_of(fields[name].type) is Numbers else dates
+            styles[name] = verdict.style if verdict.style != PLAIN else stated or PLAIN
+        return styles
+
+    def _verdicts(self, whole: _Part, given: Verdicts) -> Verdicts:
+        """For every column, in the file's order."""
+        names = dict.fromkeys(chain(self._shape.names or whole.keys, given))
+        habits = self._shape.habits
+        known = (name for name in names if name in given or name in whole.evidence)
+        return {name: given.get(name) or decide(whole.evidence[name], habits) for name in known}
+
+    def _schema(self, verdicts: Verdicts, query: Query) -> pa.Schema:
+        asked = {each.name: each.metadata or {} for each in query.types or ()}
+        return pa.schema(
+            pa.field(name, verdict.kind, metadata=asked.get(name, {}) | {_STYLE: verdict.style.encode()})
+            for name, verdict in verdicts.items()
+        )
+
+    def _tell(self, whole: _Part) -> None:
+        told = [Remark(text, None) for text in self._shape.notes]
+        for words, (count, at) in whole.counted.items():
+            told.append(Remark(f"{count:,} {words.format('s' * (count > 1))}", Place(at, "")))
+        for name, evidence in whole.evidence.items():
+            told += remarks(name, evidence, self._shape.habits)
+        lines = self._text.lines({place.offset for _, place in told if place}) if told else {}
+        for text, place in told:
+            where = f", line {lines[place.offset]}" + (f": {place.text!r}" if place.text else "") if place else ""
+            note(text, self._text.source.name + where)
+
+
+def _batch(part: _Part, schema: pa.Schema) -> pa.RecordBatch:
+    """A column that a block lacks, or has only nulls in, takes the file's type."""
+    arrays = []
+    for each in schema:
+        array = part.arrays[each.name][1] if each.name in part.arrays else None
+        arrays.append(pa.nulls(part.rows, each.type) if array is None or array.type == pa.null() else array)
+    return batch_of(arrays, schema, part.rows)
