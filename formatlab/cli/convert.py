@@ -29,7 +29,8 @@ def convert(
     from formatlab.io import converting
 
     pairs = (split_pair(each, "--option") for each in option or ())
-    options = {name: json_or_text(value) for name, value in pairs} | ({"plan": plan} if plan else {})
+    options: dict[str, Any] = {"format": format, "compression": codec, "plan": plan}
+    options |= {name: json_or_text(value) for name, value in pairs}
     with _progress() as progress:
         written = converting.convert(
             source,
@@ -37,7 +38,7 @@ def convert(
             overwrite=overwrite,
             read_options={**reading, "columns": split_list(columns), "filter": where},
             progress=progress,
-            **{"format": format, "compression": codec, **options},
+            **options,
         )
     say(f"{dest}: {written.rows:,} rows, {written.bytes:,} bytes")
 

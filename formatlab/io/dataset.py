@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 import pyarrow as pa
 
@@ -12,7 +11,7 @@ from formatlab.io.partitions import partition_row, partition_schema
 from formatlab.io.piece_reader import Request, piece_reader
 from formatlab.io.sources import Piece
 from formatlab.schema.filters import Condition, bind, matching
-from formatlab.schema.mapping import without_marks
+from formatlab.schema.marks import without_marks
 from formatlab.schema.resolver import Resolver
 from formatlab.schema.types import kind
 from formatlab.schema.unify import lacking, unify
@@ -189,7 +188,7 @@ def _note_differences(schemas: list[pa.Schema], whole: pa.Schema, resolver: Reso
 
 
 def _first_rows(steps: Iterator[pa.Schema | pa.RecordBatch], head: int | None) -> Iterator[pa.RecordBatch]:
-    for batch in cast(Iterator[pa.RecordBatch], steps):
+    for batch in steps:
         if head is not None:
             batch = batch.slice(0, min(head, batch.num_rows))
             head -= batch.num_rows

@@ -15,6 +15,7 @@ from formatlab.io.sources import Piece
 from formatlab.schema.convert import check_required
 from formatlab.schema.filters import Condition, bind, comparable
 from formatlab.schema.mapping import restoring, stored_field
+from formatlab.schema.marks import Mark
 from formatlab.schema.resolver import Resolver, exactly
 from formatlab.schema.types import check_schema, kind
 
@@ -46,7 +47,6 @@ class PieceReader:
     def __init__(self, opened: Opened, piece: Piece, request: Request, expected: pa.Schema, keys: pa.Schema) -> None:
         self._opened = opened
         self._request = request
-        self._storage = opened.format.storage(opened.format.write_options())
         self._expected = pa.schema(request.resolver.with_old_names(expected))
         self._partition = partition_row(piece, keys)
         needed = request.needed
@@ -56,8 +56,12 @@ class PieceReader:
             head=None if request.filter else request.head,
             guess=request.guess,
         )
-        if not self.has_schema and len(self._expected):
-            query = replace(query, types=pa.schema([stored_field(each, self._storage) for each in self._expected]))
+        self._asked = None
+        if not self.has_schema:
+            storage = opened.format.storage(opened.format.write_options())
+            held = [stored_field(each, storage) for each in self._expected]
+            self._asked = {want.name: Mark(want, have.type) for want, have in zip(self._expected, held, strict=True)}
+            query = replace(query, types=pa.schema(held) if held else None)
         if self.has_schema and request.filter and not request.resolver.renames:
             query = replace(query, filter=tuple(self._for_statistics(opened.reader.scan(query).schema)))
         self._query = query
@@ -78,7 +82,7 @@ class PieceReader:
 
     def _restoring(self, stored: pa.Schema) -> Callable[[pa.Table], pa.Table]:
         check_schema(stored)
-        restore = restoring(stored, self._storage, None if self.has_schema else self._expected)
+        restore = restoring(stored, self._asked)
 
         def restored(table: pa.Table) -> pa.Table:
             table = restore(table)
@@ -90,7 +94,7 @@ class PieceReader:
 
     def _for_statistics(self, stored: pa.Schema) -> Iterator[Condition]:
         """The conditions that mean the same on the stored values, bound to the stored types."""
-        originals = {each.name: each.type for each in restoring(stored, self._storage).schema}
+        originals = {each.name: each.type for each in restoring(stored).schema}
         originals |= {each.name: each.type for each in self._expected if each.name in originals}
         for condition in self._request.filter:
             if condition.column in originals and not condition.op.startswith("is"):

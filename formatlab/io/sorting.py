@@ -117,8 +117,8 @@ class _Runs:
         self._file.close()
         file = self._cleanup.enter_context(pa.OSFile(self._path))
         cursors = [_Cursor(pa.ipc.open_stream(file.get_stream(*span))) for span in self._spans]
-        self._database.execute("FROM keys SELECT run ORDER BY COLUMNS('^key') NULLS LAST, run")
-        for batch in self._database.to_arrow_reader(int(_OUTPUT_BYTES / self._row_bytes) + 1):
+        order = self._database.sql("FROM keys SELECT run ORDER BY COLUMNS('^key') NULLS LAST, run")
+        for batch in order.to_arrow_reader(int(_OUTPUT_BYTES / self._row_bytes) + 1):
             runs = arrays.to_numpy(batch.column(0), np.int32)
             parts = [part for run, count in enumerate(np.bincount(runs)) for part in cursors[run].take(count)]
             places = np.empty(len(runs), np.int64)

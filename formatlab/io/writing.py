@@ -21,7 +21,8 @@ from formatlab.io.sorting import SortingWriter
 from formatlab.io.sources import Location
 from formatlab.io.tables import as_arrow
 from formatlab.schema.convert import check_required
-from formatlab.schema.mapping import Recoding, stored_schema, without_marks
+from formatlab.schema.mapping import Recoding, stored_schema
+from formatlab.schema.marks import without_marks
 from formatlab.schema.resolver import Resolver
 from formatlab.schema.types import check_schema
 

@@ -55,7 +55,8 @@ def list_parts(array: pa.Array) -> tuple[np.ndarray, pa.Array]:
         entries = pa.list_(array.type.field(0))
         array = pa.Array.from_buffers(entries, len(array), array.buffers()[:2], -1, array.offset, [array.values])
     lengths = to_numpy(pc.list_value_length(array).cast(pa.int64()), np.int64)
-    return lengths * is_valid(array) if array.null_count else lengths, array.flatten()
+    lengths = lengths * is_valid(array) if array.null_count else lengths
+    return lengths, array.flatten() if lengths.any() else array.values[:0]  # Arrow cannot make every empty array
 
 
 def padded(like: pa.Array, lengths: np.ndarray, items: pa.Array, size: int) -> pa.Array:
@@ -100,9 +101,10 @@ def union_parts(array: pa.Array) -> tuple[np.ndarray, list[pa.Array]]:
     numbers = np.zeros(128, np.int8)
     numbers[array.type.type_codes] = range(array.type.num_fields)
     tags = numbers[np.frombuffer(buffers[1] or b"", np.int8)[rows]]
-    dense = array.type.mode == "dense"
-    places = np.frombuffer(buffers[2] or b"", np.uint8)[: 4 * rows.stop].view(np.int32)[rows] if dense else None
-    places = np.arange(len(array)) if places is None else places
+    if array.type.mode == "dense":
+        places = np.frombuffer(buffers[2] or b"", np.int32, rows.stop)[rows]
+    else:
+        places = np.arange(len(array), dtype=np.int32)
     return tags, [array.field(tag).take(from_numpy(places[tags == tag])) for tag in range(array.type.num_fields)]
 
 

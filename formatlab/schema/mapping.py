@@ -1,9 +1,8 @@
 """The one type mapping: to the nearest type that a format holds, and back.
 
-A stored field that differs from the original carries the original in its metadata, so reading can restore it.
+A stored field that differs from the original carries a `Mark`, so reading can restore it.
 """
 
-import base64
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,11 +14,10 @@ from pyarrow import types as is_
 from formatlab.errors import SchemaError
 from formatlab.schema import arrays
 from formatlab.schema.convert import convert
+from formatlab.schema.marks import Mark, without_marks
 from formatlab.schema.recode import INTERVAL, Recoder
 from formatlab.schema.types import TIME_UNITS, children, is_wrapper, kind, unwrapped, with_children
 
-_OURS = b"formatlab."
-_ORIGINAL = b"formatlab.original"
 _RECODER = Recoder()
 
 
@@ -111,32 +109,9 @@ def stored_schema(schema: pa.Schema, storage: Storage, first: pa.Table | None = 
         if field != original:
             ordered = is_.is_dictionary(original.type) and original.type.ordered
             chunks = first.column(index).chunks if ordered and first is not None else []
-            mark = _encode_mark(original, chunks[0] if chunks else None)
-            field = field.with_metadata({**(field.metadata or {}), _ORIGINAL: mark})
+            field = Mark(original, field.type, chunks[0].dictionary if chunks else None).on(field)
         fields.append(field)
     return pa.schema(fields, schema.metadata)
-
-
-def _encode_mark(field: pa.Field, categories: pa.Array | None) -> bytes:
-    """An Arrow stream with the field and no rows, which still carries a dictionary."""
-    sink = pa.BufferOutputStream()
-    schema = pa.schema([field.with_name("").remove_metadata()])
-    with pa.ipc.new_stream(sink, schema) as stream:
-        if categories is not None:
-            stream.write(pa.record_batch([categories[:0]], schema=schema))
-    return base64.b64encode(sink.getvalue())
-
-
-def without_marks(schema: pa.Schema) -> pa.Schema:
-    """`schema` without what formatlab noted for itself in the fields' metadata."""
-    return pa.schema([_without_marks(field) for field in schema], schema.metadata)
-
-
-def _without_marks(field: pa.Field) -> pa.Field:
-    if not field.metadata:
-        return field
-    kept = {key: value for key, value in field.metadata.items() if not key.startswith(_OURS)}
-    return field.with_metadata(kept) if kept else field.remove_metadata()
 
 
 @dataclass(frozen=True)
@@ -168,42 +143,29 @@ def _in_order(array: pa.Array, categories: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(indices, categories, ordered=True)
 
 
-def restoring(stored: pa.Schema, storage: Storage, asked: pa.Schema | None = None) -> Recoding:
-    """Back to the types that the marks in `stored` name or, for a file without marks, that were `asked` for."""
-    wanted = {field.name: field for field in asked or ()}
+def restoring(stored: pa.Schema, asked: Mapping[str, Mark] | None = None) -> Recoding:
+    """Back to the types that the marks in `stored` name or, for a file that keeps no marks, that were `asked` for."""
     fields, categories = [], {}
     for field in stored:
-        original, order = _decode_mark(field)
-        original = wanted.get(field.name) if original is None else original
-        if original is not None:
-            type_ = _restorable(field.type, original.type, storage)
-            nullable = field.nullable if type_ != original.type or field.name in wanted else original.nullable
-            field = pa.field(field.name, type_, nullable, field.metadata)
-            if order is not None and type_ == original.type:
-                categories[field.name] = order
+        if mark := Mark.of(field) if asked is None else asked.get(field.name):
+            type_ = _restorable(field.type, mark.original.type, mark.stand_in)
+            whole = type_ == mark.original.type
+            field = pa.field(field.name, type_, mark.original.nullable if whole else field.nullable, field.metadata)
+            if whole and mark.categories is not None:
+                categories[field.name] = mark.categories
         fields.append(field)
     return Recoding(pa.schema(fields, stored.metadata), categories)
 
 
-def _decode_mark(field: pa.Field) -> tuple[pa.Field | None, pa.Array | None]:
-    if (mark := (field.metadata or {}).get(_ORIGINAL)) is None:
-        return None, None
-    try:
-        rows = pa.ipc.open_stream(base64.b64decode(mark)).read_all()
-        rows.validate(full=True)
-        return rows.field(0), next((chunk.dictionary for chunk in rows.column(0).chunks), None)
-    except (ValueError, OSError, LookupError, AttributeError, pa.ArrowException):
-        raise SchemaError(f"the record of column {field.name!r}'s original type is damaged") from None
-
-
-def _restorable(stored: pa.DataType, original: pa.DataType, storage: Storage) -> pa.DataType:
-    """As much of `original` as `stored` stands for. Another program may have changed the type and kept the mark."""
-    if _stored_type(original, storage) == stored:
+def _restorable(stored: pa.DataType, original: pa.DataType, stand_in: pa.DataType) -> pa.DataType:
+    """As much of `original` as `stored` stands for. A file may lack a field, or another program may have changed one."""
+    if stored == stand_in:
         return original
-    if is_.is_struct(stored) and is_.is_struct(original):
-        pairs = [(field, original.field(field.name) if field.name in original.names else field) for field in stored]
-    elif is_.is_list(stored) and kind(original) == "list" and not is_.is_map(original):
-        pairs = [(children(stored)[0], children(original)[0])]
-    else:
-        return stored
-    return with_children(stored, [have.with_type(_restorable(have.type, want.type, storage)) for have, want in pairs])
+    if is_.is_struct(stored) and is_.is_struct(original) and is_.is_struct(stand_in):
+        known = {want.name: (want.type, held.type) for want, held in zip(original, stand_in, strict=False)}
+        fields = [f.with_type(_restorable(f.type, *known[f.name])) if f.name in known else f for f in stored]
+        return pa.struct(fields)
+    if is_.is_list(stored) and kind(original) == kind(stand_in) == "list":
+        item, want, held = (children(type_)[0] for type_ in (stored, original, stand_in))
+        return pa.list_(item.with_type(_restorable(item.type, want.type, held.type)))
+    return stored

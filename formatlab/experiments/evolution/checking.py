@@ -23,7 +23,7 @@ from formatlab.io.failures import naming
 from formatlab.io.reading import open_dataset
 from formatlab.io.recognise import open_piece
 from formatlab.schema.convert import dotted
-from formatlab.schema.mapping import without_marks
+from formatlab.schema.marks import without_marks
 from formatlab.schema.types import check_schema
 
 _GRAVITY = ("correct", "error", "silent")

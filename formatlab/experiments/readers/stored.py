@@ -12,7 +12,8 @@ from formatlab.experiments.results import Cell
 from formatlab.formats import FORMATS
 from formatlab.formats.avro import avro_schema
 from formatlab.io.writing import write
-from formatlab.schema.mapping import Recoding, stored_schema, without_marks
+from formatlab.schema.mapping import Recoding, stored_schema
+from formatlab.schema.marks import without_marks
 from formatlab.schema.types import children, kind, with_children
 
 FieldPath: TypeAlias = tuple[str, ...]

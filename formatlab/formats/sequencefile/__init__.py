@@ -9,7 +9,7 @@ from formatlab.codecs import Compression
 from formatlab.formats.base import Format, Input, Reader, Writer
 from formatlab.formats.sequencefile.header import CODEC_CLASSES, MAGIC
 from formatlab.formats.sequencefile.options import ReadOptions, WriteOptions
-from formatlab.formats.sequencefile.writables import WRITABLE_STORAGE
+from formatlab.formats.sequencefile.writables import class_of
 from formatlab.schema.mapping import Storage
 
 
@@ -30,7 +30,7 @@ def _storage(options: WriteOptions) -> Storage:
         from formatlab.formats.text import STORAGE
 
         return STORAGE
-    return WRITABLE_STORAGE
+    return Storage(lambda kind: bool(class_of(kind)))
 
 
 FORMAT = Format(

@@ -14,8 +14,7 @@ from formatlab.formats.sequencefile.cursor import damaged
 from formatlab.formats.sequencefile.header import read_header
 from formatlab.formats.sequencefile.options import ReadOptions
 from formatlab.formats.sequencefile.runs import BlockRun, RecordRun, Records, block_counts, block_runs, record_runs
-from formatlab.formats.sequencefile.writables import TEXT, WRITABLE_STORAGE, Writable, writable_of
-from formatlab.schema.mapping import Storage
+from formatlab.formats.sequencefile.writables import TEXT, Writable, writable_of
 from formatlab.threads import ordered_map
 
 _SEARCH = 128 << 10
@@ -42,9 +41,6 @@ class SequenceFileReader(Reader):
         fields = [field for field in self._schema if query.columns is None or field.name in query.columns]
         schema = pa.schema(fields, self._schema.metadata)
         return pa.RecordBatchReader.from_batches(schema, self._batches(schema, query))
-
-    def storage(self) -> Storage | None:
-        return None if self._contents.rows else WRITABLE_STORAGE
 
     def boundary(self, offset: int, *, exact: bool = True) -> int:
         sync, size = self._header.sync, self._source.size

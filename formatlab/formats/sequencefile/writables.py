@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from formatlab.schema.mapping import Storage
-
 
 @dataclass(frozen=True)
 class Writable:
@@ -57,7 +55,3 @@ def class_of(kind: pa.DataType) -> str:
 
 def writable_of(class_name: str) -> Writable:
     return _READ.get(class_name, OPAQUE)
-
-
-WRITABLE_STORAGE = Storage(lambda kind: bool(class_of(kind)))
-"""The types that a key or a value holds."""
