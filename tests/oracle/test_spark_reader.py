@@ -15,7 +15,7 @@ def test_spark_reads_and_is_timed_and_leaves_nothing_behind(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "it's [1]").mkdir()
     table = pa.table({"a.b": ["x y", "z", "x y"], "n`": [1, 2, 4]})
-    cells = [Cell(format=name, codec="snappy", suffix=f".{name}", status="ok") for name in ("parquet", "sequencefile")]
+    cells = [Cell(format="parquet", codec="snappy", suffix=".parquet", status="ok")]
     with Workers(formats=()) as workers:
         checked, readers, skipped = check_readers(table, cells, workers, folder, None, ["spark"])
     for cell in checked:

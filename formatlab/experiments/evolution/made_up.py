@@ -109,7 +109,8 @@ def _flat(type_: pa.DataType, other: pa.DataType, numbers: list[int]) -> pa.Arra
 
 def _numbers(type_: pa.DataType, other: pa.DataType, numbers: list[int]) -> pa.Array:
     if is_.is_floating(type_):
-        floats = [number + 0.5 if type_ == other else 30.7 + row for row, number in enumerate(numbers)]
+        first = 30.7123456789 if is_.is_floating(other) else 30.7
+        floats = [number + 0.5 if type_ == other else first + row for row, number in enumerate(numbers)]
         return pa.array(np.array(floats, f"f{type_.byte_width}"))
     if is_.is_decimal(type_):
         digits = [number % 10**type_.precision for number in numbers]

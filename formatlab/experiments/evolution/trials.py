@@ -50,8 +50,9 @@ class _Files:
     numbers: list[dict[str, int]]
     """For each change and version, its place in `tables`."""
 
-    def path(self, change: int, which: str, format_: str) -> Path:
-        return self.folder / f"{self.numbers[change][which]}{FORMATS[format_].suffixes[0]}"
+    def path(self, change: int, which: str, format_: str, place: int = 0) -> Path:
+        """A file has a copy for each `place` in a folder, because some readers sort the names that they are given."""
+        return self.folder / f"{place}-{self.numbers[change][which]}{FORMATS[format_].suffixes[0]}"
 
 
 def run_trials(
@@ -107,9 +108,9 @@ def _plan_files(folder: Path, changes: Sequence[Change]) -> _Files:
 def _write(files: _Files, change: int, format_: str) -> None:
     for which, number in files.numbers[change].items():
         if not (path := files.path(change, which, format_)).exists():
-            partial_path = path.with_name("partial")
-            write_scratch(files.tables[number], partial_path, format_, compression="none")
-            partial_path.replace(path)
+            second = files.path(change, which, format_, 1)
+            write_scratch(files.tables[number], second, format_, compression="none")
+            path.write_bytes(second.read_bytes())
 
 
 def _start(files: _Files, opener: Opener) -> Callable[[_Job], _Verdict]:
@@ -133,11 +134,11 @@ class _Judge:
         plain = self._ask(job.change, job.format, versions, library, False)
         answer = self._answer(library, plain, None, lambda: library.scan(plain))
         if answer.error is not None:
-            verdict = _Verdict("error", self._brief(f"{type(answer.error).__name__}: {answer.error}"))
+            verdict = _Verdict("error", _brief(f"{type(answer.error).__name__}: {answer.error}", plain, versions))
         elif not (wrong := self._faults(job, library, answer)):
             return _Verdict("correct")
         elif warning := _warning_about(wrong, answer):
-            verdict = _Verdict("error", self._brief(f"it warned: {warning}"))
+            verdict = _Verdict("error", _brief(f"it warned: {warning}", plain, versions))
         else:
             examples = [f"{name!r}: {example}" for name, example in wrong.items()]
             verdict = _Verdict("silent", "; ".join(examples[:_EXAMPLES]))
@@ -151,7 +152,9 @@ class _Judge:
     def _make_ask(self, number: int, format_: str, versions: tuple[str, ...], library: Library, informed: bool) -> Ask:
         """A plain read has only the schema that its program expects. An informed one also knows what has changed."""
         change = self._files.changes[number]
-        ask = Ask(format_, tuple(str(self._files.path(number, which, format_)) for which in versions))
+        ask = Ask(
+            format_, tuple(str(self._files.path(number, which, format_, at)) for at, which in enumerate(versions))
+        )
         if len(versions) > 1 and not informed and not library.schema_for_folders:
             return ask
         target, other = ("old", "new") if versions == ("new",) else ("new", "old")
@@ -222,8 +225,12 @@ class _Judge:
         written = Written(table, job.format)
         return {name for name in table.column_names if written.column_fault(name, answer.columns)}
 
-    def _brief(self, message: str) -> str:
-        return textwrap.shorten(message.replace(f"{self._files.folder}{os.sep}", ""), 200, placeholder=" ...")
+
+def _brief(message: str, ask: Ask, versions: Sequence[str]) -> str:
+    """On one line, with each scratch file called after its version."""
+    for path, which in zip(ask.paths, versions, strict=True):
+        message = message.replace(path, which + Path(path).suffix)
+    return textwrap.shorten(message.replace(f"{Path(ask.paths[0]).parent}{os.sep}", ""), 200, placeholder=" ...")
 
 
 def _warning_about(columns: Iterable[str], answer: Answer) -> str | None:

@@ -82,7 +82,7 @@ def _plain(fields: Iterable[pa.Field]) -> list[pa.Field]:
     for field in fields:
         type_ = pa.string() if kind(field.type) == "text" else unwrapped(field.type)
         usual = type_ in (pa.string(), pa.bool_(), pa.float64(), pa.date32(), pa.int32(), pa.int64())
-        if usual and field.name and field.name.isprintable() and field.name == field.name.strip():
+        if usual and field.name and field.name.isprintable() and field.name == field.name.strip().replace('"', ""):
             by_name.setdefault(field.name.casefold(), pa.field(field.name, type_))
     return list(by_name.values())
 

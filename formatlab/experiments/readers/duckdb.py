@@ -1,13 +1,15 @@
 """DuckDB, with only its built-in extensions. Paths and types go in as parameters, and names are quoted."""
 
 import glob
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from formatlab.experiments.readers.base import Ask, Library, Remedy
+from formatlab.experiments.readers.base import Ask, Columns, Library, Remedy
+from formatlab.experiments.readers.values import values
 
 _FUNCTIONS = {"csv": "read_csv", "jsonl": "read_json", "parquet": "read_parquet"}
 
@@ -15,6 +17,7 @@ _FUNCTIONS = {"csv": "read_csv", "jsonl": "read_json", "parquet": "read_parquet"
 class _Query(NamedTuple):
     sql: str
     parameters: dict[str, Any]
+    format: str
 
 
 class DuckDB(Library):
@@ -50,7 +53,14 @@ class DuckDB(Library):
         return _select(ask, columns=self._types_of(ask.schema), **header)
 
     def collect(self, frame: _Query) -> pa.Table:
-        return self._connection.execute(*frame).to_arrow_table()
+        return self._connection.sql(frame.sql, params=frame.parameters).to_arrow_table()
+
+    def answer(self, frame: _Query) -> Columns:
+        """Where the values of a JSON key differ in type, DuckDB keeps them in its JSON type, which is their text."""
+        result = self._connection.sql(frame.sql, params=frame.parameters)
+        mixed = [name for name, type_, *_ in result.description if frame.format == "jsonl" and str(type_) == "JSON"]
+        columns = self.columns(result.to_arrow_table())
+        return columns | {name: [text and json.loads(text) for text in values(columns[name])] for name in mixed}
 
     def remedies(self, ask: Ask) -> Iterator[Remedy]:
         schema = ask.schema
@@ -89,7 +99,9 @@ class DuckDB(Library):
 def _select(ask: Ask, names: str = "*", **options: Any) -> _Query:
     named = "".join(f", {option} = ${option}" for option in options)
     paths = [glob.escape(path) for path in ask.paths]
-    return _Query(f"SELECT {names} FROM {_FUNCTIONS[ask.format]}($paths{named})", {"paths": paths, **options})
+    return _Query(
+        f"SELECT {names} FROM {_FUNCTIONS[ask.format]}($paths{named})", {"paths": paths, **options}, ask.format
+    )
 
 
 def _quoted(name: str) -> str:

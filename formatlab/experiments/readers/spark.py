@@ -82,7 +82,7 @@ class Spark(Library):
             yield 'option("mergeSchema", True)', lambda: self.scan(Ask(ask.format, ask.paths), mergeSchema=True)
         if len(ask.paths) > 1:
             yield "schema(), with the columns of both versions", lambda: self.scan(ask)
-        else:
+        elif ask.format != "sequencefile":
             yield "no schema(), so that the file keeps its own", lambda: self.scan(Ask(ask.format, ask.paths))
 
     def group_sum(self, frame: Any, key: str, value: str) -> Any:

@@ -121,6 +121,8 @@ def _same(want: Any, have: Any) -> bool:
 def _same_number(want: Any, have: Any) -> bool:
     if isinstance(want, np.floating):  # text spells a short float with only the digits that it needs
         return _same_number(float(want), have) or _same_number(Decimal(str(want)), have)
+    if isinstance(have, Time):  # a count that the schema gave a unit
+        return not have.on_calendar and bool(want * have.tick == have.nanoseconds)
     if want != want:
         return math.isnan(have)
     if isinstance(want, Decimal) and isinstance(have, float | np.floating):
