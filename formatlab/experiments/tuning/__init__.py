@@ -40,9 +40,9 @@ def tune(
         data: A DataFrame, an Arrow table or stream, or any source that `read` takes. It is sampled, not loaded whole.
         reorder: Whether the plan may sort the rows.
         filter: A filter that readers will use, as `read` takes it. Row groups that it can skip count as a gain.
-        readers: Installed libraries on which each encoding is tried first, such as `["duckdb", "spark"]`.
+        readers: Installed libraries that must read the file, such as `["duckdb", "spark"]`. They are really tried.
         avoid: Encodings not to use, such as `["BYTE_STREAM_SPLIT"]` for older readers.
-        budget: The most seconds to take.
+        budget: About the most seconds to take, not counting the trials on `readers`.
         read_options: The other arguments of `read`, such as `types`.
     """
     if not isinstance(budget, int | float) or not 0 < budget < inf:

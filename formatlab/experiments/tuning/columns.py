@@ -1,7 +1,7 @@
 """Each leaf's encoding, codec and level. The largest leaves go first, so stopping early loses least."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -12,17 +12,34 @@ from formatlab.experiments.tuning.leaves import DICTIONARY, Banned, Leaf, altern
 from formatlab.experiments.tuning.trials import Cost, Prices, in_time, measure
 from formatlab.formats.parquet import WriteOptions
 
-_LADDER = {"zstd:1": 1, "zstd:6": 2, "zstd:9": 1.5, "gzip:6": 3, "zstd:15": 4, "zstd:19": 3}
-"""What is tried after plain zstd, each with about how many times longer it takes than the zstd level before it."""
 
-_LEAST_GAIN = 0.005
-"""Of the leaf. Less is not worth a line in the plan."""
+class _Rung(NamedTuple):
+    above: str | None
+    slower: float
+    """At least about so many times, to write."""
+
+
+_LADDER = {
+    "zstd:1": _Rung(None, 1),
+    "zstd:6": _Rung(None, 1.5),
+    "zstd:9": _Rung("zstd:6", 1.3),
+    "zstd:15": _Rung("zstd:9", 4),
+    "zstd:19": _Rung("zstd:15", 2),
+    "gzip:6": _Rung(None, 4),
+}
+"""What is tried after plain zstd. Snappy and lz4 give larger files, and Spark does not read brotli."""
+
+_PROBE_BYTES = 2 << 20
+"""The ladder is climbed on so much of a leaf. A codec works page by page, so more would tell little more."""
+
+_LEAST_GAIN = 0.003
+"""Of the leaf, and as much again of an average leaf. Less is not worth a line in the plan."""
 
 _RIVAL = 1.15
 """The second best encoding climbs the ladder too if it is within this factor, since it may overtake the best."""
 
 _HOPE = 0.06
-"""A rung is expected to save at most this share, and twice what the rungs below it saved."""
+"""A rung is expected to save at most this share, and what the rungs below it saved."""
 
 
 class Choice(NamedTuple):
@@ -32,40 +49,55 @@ class Choice(NamedTuple):
 
 
 class _LeafSearch:
-    def __init__(self, leaf: Leaf, rows: int, prices: Prices) -> None:
+    def __init__(self, leaf: Leaf, rows: int, prices: Prices, least_bytes: float) -> None:
         self.leaf = leaf
         self.best = Choice()
         self.costs: dict[Choice, Cost] = {}
-        self._table = pa.table({"leaf": leaf.values})
+        self._whole = pa.table({"leaf": leaf.values})
+        self._probe = self._whole[: int(len(leaf.values) * _PROBE_BYTES / max(leaf.values.nbytes, 1)) + 1]
         self._values_per_row = len(leaf.values) / rows
         self._prices = prices
+        self._least_bytes = least_bytes
+        self._probed: dict[Choice, Cost] = {}
 
     def try_encodings(self, options: WriteOptions, banned: Banned) -> None:
-        self.costs[self.best] = self._measure(self.best, options)
-        for encoding in alternatives(self.leaf.family, banned):
-            self._challenge(Choice(encoding), options)
+        self.costs[self.best] = self._measure(self._whole, self.best, options)
+        for choice in map(Choice, alternatives(self.leaf.family, banned)):
+            self._challenge(choice, partial(self._measure, self._whole, choice, options))
 
     def try_compression(self, compression: str, options: WriteOptions, deadline: float) -> None:
         plain = sorted((choice for choice in self.costs if not choice.compression), key=self._score)
         for first in plain[:2]:
-            close = self.costs[first].size <= _RIVAL * self.costs[plain[0]].size
             hope = self._hope(first, compression)
-            if close and hope and self._prices.score(hope, self.costs[Choice()]) < self._to_beat():
-                if time.monotonic() + hope.write < deadline:
-                    self._challenge(Choice(first.encoding, compression), options)
+            if hope is None or self.costs[first].size > _RIVAL * self.costs[plain[0]].size:
+                continue
+            in_reach = time.monotonic() + hope.write * len(self._probe) / len(self._whole) < deadline
+            if in_reach and self._prices.score(hope, self.costs[Choice()]) < self._to_beat():
+                choice = Choice(first.encoding, compression)
+                self._challenge(choice, partial(self._extrapolate, first, choice, options))
 
     def _hope(self, first: Choice, compression: str) -> Cost | None:
-        """The best that a rung can be expected to give. None if the zstd rung below it was not tried."""
-        rungs = [None, *_LADDER]
-        below = [rung for rung in rungs[: rungs.index(compression)] if rung and rung.startswith("zstd")][1:]
-        if (last := self.costs.get(Choice(first.encoding, below[-1] if below else None))) is None:
+        """The best that a rung can be expected to give. None if the one below it was not tried."""
+        rung = _LADDER[compression]
+        if (below := self.costs.get(Choice(first.encoding, rung.above))) is None:
             return None
-        saved = max(1 - last.size / self.costs[first].size, 0)
-        size = int(last.size * (1 - _HOPE - 2 * saved))
-        return replace(last, size=size, write=last.write * _LADDER[compression])
+        saved = max(1 - below.size / self.costs[first].size, 0)
+        return replace(below, size=int(below.size * (1 - _HOPE - saved)), write=below.write * rung.slower)
 
-    def _challenge(self, choice: Choice, options: WriteOptions) -> None:
-        trial, to_beat = partial(self._measure, choice, options), self._to_beat()
+    def _extrapolate(self, first: Choice, choice: Choice, options: WriteOptions) -> Cost:
+        """The cost of the `first` choice, changed as the other one changes it on the probe."""
+        if first not in self._probed:
+            self._probed[first] = self._measure(self._probe, first, options)
+        whole, before, after = self.costs[first], self._probed[first], self._measure(self._probe, choice, options)
+        scale = len(self._whole) / len(self._probe)
+        return Cost(
+            round(whole.size * after.size / before.size),
+            whole.write + max(after.write - before.write, 0) * scale,
+            whole.read + max(after.read - before.read, 0) * scale,
+        )
+
+    def _challenge(self, choice: Choice, trial: Callable[[], Cost]) -> None:
+        to_beat = self._to_beat()
         self.costs[choice] = self._prices.settled(trial, self.costs[Choice()], to_beat)
         if self._score(choice) < to_beat:
             self.best = choice
@@ -74,9 +106,9 @@ class _LeafSearch:
         return self._prices.score(self.costs[choice], self.costs[Choice()])
 
     def _to_beat(self) -> float:
-        return self._score(self.best) * (1 - _LEAST_GAIN)
+        return self._score(self.best) * (1 - _LEAST_GAIN) - self._least_bytes
 
-    def _measure(self, choice: Choice, options: WriteOptions) -> Cost:
+    def _measure(self, table: pa.Table, choice: Choice, options: WriteOptions) -> Cost:
         alone = replace(
             _with_choices(options, [("leaf", choice)]),
             row_group_size=int(options.row_group_size * self._values_per_row) + 1,
@@ -84,12 +116,14 @@ class _LeafSearch:
             store_schema=False,
             write_statistics=False,
         )
-        return measure(self._table, alone, paths=["leaf"])
+        return measure(table, alone, paths=["leaf"])
 
 
 class ColumnSearch:
-    def __init__(self, table: pa.Table, prices: Prices) -> None:
-        self._searches = [_LeafSearch(leaf, table.num_rows, prices) for leaf in find_leaves(table) if len(leaf.values)]
+    def __init__(self, table: pa.Table, prices: Prices, plain_bytes: float) -> None:
+        leaves = [leaf for leaf in find_leaves(table) if len(leaf.values)]
+        least_bytes = _LEAST_GAIN * plain_bytes / max(len(leaves), 1)
+        self._searches = [_LeafSearch(leaf, table.num_rows, prices, least_bytes) for leaf in leaves]
 
     def try_encodings(self, options: WriteOptions, banned: Banned, deadline: float) -> None:
         largest_first = sorted(self._searches, key=lambda search: -search.leaf.values.nbytes)

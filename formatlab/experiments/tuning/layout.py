@@ -56,7 +56,7 @@ def layout_changes(table: pa.Table, options: WriteOptions, filtered: bool) -> li
     return [*changes, Change("version", {"data_page_version": "2.0"})]
 
 
-def footer_changes(table: pa.Table, options: WriteOptions, size: int, searched: Sequence[str]) -> list[Change]:
+def footer_changes(table: pa.Table, options: WriteOptions, size: float, searched: Sequence[str]) -> list[Change]:
     """For a table that is the whole input.
 
     In one row group, statistics can only rule out the whole file. They may go, but not those of times or of the
@@ -68,7 +68,7 @@ def footer_changes(table: pa.Table, options: WriteOptions, size: int, searched: 
     changes = [] if needs_arrow_schema(table.schema) else [Change("schema", {"store_schema": False})]
     if table.num_rows <= options.row_group_size:
         kept = [path for path, family in columns.items() if path in searched or family in ("date", "timestamp")]
-        changes.append(Change("statistics", {"write_statistics": kept or False}, 0.02))
+        changes.append(Change("statistics", {"write_statistics": kept or False}, 0.05))
     return changes
 
 

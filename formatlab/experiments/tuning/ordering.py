@@ -1,12 +1,13 @@
 """The sort keys that give the smallest file.
 
-Choosing one key after another gets stuck, because a key often pays only together with the next. So beams of growing
-width build orders, and each best order is then improved by moving, dropping and inserting keys. An order is judged
-by sorting all rows, which keeps neighbours as close as they will be, and encoding only windows of the result.
+Choosing one key after another gets stuck, because a key often pays only together with the next. So a beam builds
+orders, and the best one is then improved by moving, dropping and inserting keys. An order is judged roughly by sorting
+all rows, which keeps neighbours as close as they will be, and encoding windows of the result. The few best are
+encoded whole.
 """
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -28,14 +29,36 @@ Order = tuple[str, ...]
 
 _MOST_CANDIDATES = 24
 _MOST_KEYS = 6
-_WIDTHS = (1, 3, 6)
-_FINALISTS = 8
-_WINDOWS, _WINDOW_BYTES, _LEAST_WINDOW_ROWS = 32, 4 << 20, 64
+_WIDTHS = (1, 4)
+_FINALISTS = 4
+_WINDOWS, _WINDOW_BYTES, _LEAST_WINDOW_ROWS = 16, 3 << 20, 64
 _FILTER_GROUPS = 16
+_LOOKED_AT = 8192
+"""Rows enough to tell a share."""
+
 _KEY_PRICE = 1.003
 """Each key makes sorting slower, so it has to save this much."""
 
 _LEAST_GAIN = 0.02
+
+
+class _Scores:
+    """The orders judged so far in one way. Less is better."""
+
+    def __init__(self, judge: Callable[[Order], float], deadline: float) -> None:
+        self.known: dict[Order, float] = {}
+        self._judge = judge
+        self._deadline = deadline
+
+    def ranked(self, orders: Iterable[Order]) -> list[Order]:
+        """Those that could be judged in time, the best first."""
+        asked = dict.fromkeys(orders)
+        new = [order for order in asked if order not in self.known]
+        self.known.update(in_time(lambda order: (order, self._judge(order)), new, self._deadline))
+        return sorted((order for order in asked if order in self.known), key=self.known.__getitem__)
+
+    def best(self) -> Order:
+        return min(self.known, key=self.known.__getitem__, default=())
 
 
 def find_order(
@@ -43,35 +66,32 @@ def find_order(
 ) -> Order:
     """The best keys found by the deadline, or none if sorting gains too little."""
     judge = _Judge(table, options, banned, filter)
-    explore_until = deadline - (deadline - time.monotonic()) / 5
-    scores: dict[Order, float] = {}
-
-    def ranked(orders: Iterable[Order]) -> list[Order]:
-        asked = list(dict.fromkeys(orders))
-        scores.update(in_time(judge.estimate, [order for order in asked if order not in scores], explore_until))
-        return sorted((order for order in asked if order in scores), key=scores.__getitem__)
-
+    rough = _Scores(judge.estimate, deadline - (deadline - time.monotonic()) / 8)
+    exact = _Scores(partial(judge.estimate, whole=True), deadline)
+    exact.ranked([()])
     for width in _WIDTHS:
-        beam: list[Order] = [()]
-        for _ in range(_MOST_KEYS):
-            longer = ranked((*order, key) for order in beam for key in judge.useful_after(order))
-            beam = _varied(longer)[:width]
-        best = None
-        while scores and best != (best := min(scores, key=scores.__getitem__)):
-            ranked(_neighbours(best, judge.candidates))
-    finalists = [(), *sorted(scores, key=scores.__getitem__)[:_FINALISTS]]
-    final = dict(in_time(partial(judge.estimate, whole=True), finalists, deadline))
-    if len(final) < 2:
-        final = {**scores, **dict([judge.estimate(())])}
-    winner = min(final, key=final.__getitem__)
-    return winner if final[winner] < final.get((), np.inf) * (1 - _LEAST_GAIN) else ()
+        _run_beam(judge, rough, width)
+        exact.ranked(_first_of_each(rough.ranked(rough.known), lambda order: order[0])[:_FINALISTS])
+    best: Order = ()
+    while best != (best := exact.best()):
+        exact.ranked(rough.ranked(_neighbours(best, judge.candidates))[:_FINALISTS])
+    return best if best and exact.known[best] < exact.known.get((), 0) * (1 - _LEAST_GAIN) else ()
 
 
-def _varied(orders: list[Order]) -> list[Order]:
-    """The first order of each set of keys."""
-    first: dict[frozenset[str], Order] = {}
+def _run_beam(judge: "_Judge", scores: _Scores, width: int) -> None:
+    """Lengthen the best orders, key by key, until two keys in a row bring nothing."""
+    beam: list[Order] = [()]
+    leaders: list[float] = []
+    while beam and len(leaders) < _MOST_KEYS and (len(leaders) < 3 or min(leaders[-2:]) < min(leaders[:-2])):
+        longer = scores.ranked((*order, key) for order in beam for key in judge.useful_after(order))
+        beam = _first_of_each(longer, frozenset)[:width]
+        leaders += [scores.known[order] for order in beam[:1]]
+
+
+def _first_of_each(orders: list[Order], group: Callable[[Order], Hashable]) -> list[Order]:
+    first: dict[Hashable, Order] = {}
     for order in orders:
-        first.setdefault(frozenset(order), order)
+        first.setdefault(group(order), order)
     return list(first.values())
 
 
@@ -102,25 +122,24 @@ class _Judge:
     def useful_after(self, order: Order) -> list[str]:
         """The keys that break at least one tie in a hundred rows."""
         places = self._places(order)
-        tied = np.ones(len(places) - 1, bool)
-        for key in order:
-            tied &= np.diff(self._ranks[key][places]) == 0
-        before, after = places[:-1][tied], places[1:][tied]
-        least = len(places) / 100 if order else 0
-        return [key for key, ranks in self._ranks.items() if np.count_nonzero(ranks[before] != ranks[after]) > least]
+        step = len(places) // _LOOKED_AT + 1
+        before, after = places[:-1:step], places[1::step]
+        differ = {key: ranks[before] != ranks[after] for key, ranks in self._ranks.items()}
+        tied = ~np.any([differ[key] for key in order], axis=0)
+        return [key for key in differ if not order or np.count_nonzero(differ[key] & tied) > len(before) / 100]
 
-    def estimate(self, order: Order, whole: bool = False) -> tuple[Order, float]:
+    def estimate(self, order: Order, whole: bool = False) -> float:
         places = self._places(order)
         rows = self._table.take(arrays.from_numpy(places if whole else places[self._windows]))
         sizes = [_leaf_bytes(encode(rows, variant, self._paths)) for variant in self._variants]
         size = float(np.min(sizes, axis=0).sum())
-        return order, burden(size, self._filter_share(places)) * _KEY_PRICE ** len(order)
+        return burden(size, self._filter_share(places)) * _KEY_PRICE ** len(order)
 
     def _filter_share(self, places: np.ndarray) -> float | None:
         """From a few thousand rows, evenly spaced, in as many row groups as a file that is made for skipping has."""
         if not self._filter:
             return None
-        rows = self._table.select(self._filtered).take(arrays.from_numpy(places[:: len(places) // 8192 + 1]))
+        rows = self._table.select(self._filtered).take(arrays.from_numpy(places[:: len(places) // _LOOKED_AT + 1]))
         options = WriteOptions(row_group_size=rows.num_rows // _FILTER_GROUPS + 1)
         return filter_share(encode(rows, options), self._filter)
 
@@ -134,7 +153,9 @@ class _Judge:
             if span * distinct >> (63 - bits):
                 packed, span = np.unique(packed, return_inverse=True)[1], rows
             packed, span = packed * distinct + self._ranks[key], span * distinct
-        return np.sort(packed << bits | np.arange(rows)) & ((1 << bits) - 1)
+        packed = np.sort(packed << bits | np.arange(rows))
+        packed &= (1 << bits) - 1
+        return packed
 
 
 def _variants(schema: pa.Schema, options: WriteOptions, banned: Banned) -> list[WriteOptions]:
@@ -170,7 +191,7 @@ def _candidates(table: pa.Table, filtered: Sequence[str]) -> list[str]:
 def _ranks(column: pa.ChunkedArray) -> np.ndarray:
     coded = sort_key(column).combine_chunks().dictionary_encode(null_encoding="encode")
     ranks = arrays.to_numpy(pc.rank(coded.dictionary, tiebreaker="dense"), np.int64) - 1
-    return ranks.astype(np.int32)[arrays.to_numpy(coded.indices, np.int32)]
+    return np.asarray(ranks, np.int32)[arrays.to_numpy(coded.indices, np.int32)]
 
 
 def _leaf_bytes(file: pa.Buffer) -> list[int]:

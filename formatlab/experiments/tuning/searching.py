@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -28,15 +29,18 @@ _BYTES_PER_CORE_SECOND = 8 << 20
 
 _LEAST_BYTES, _MOST_BYTES = 4 << 20, 256 << 20
 _BLOCKS, _HELD_OUT = 10, (2, 7)
-_CLOSING_PASSES = 12
-"""Confirming and measuring the steps takes about as long as so many trials of plain zstd."""
+_CLOSING_PASSES, _CLOSING_SHARE = 12, 0.35
+"""Kept for confirming and for measuring the steps: as long as so many trials take, or at most this share."""
 
-_ORDER_SHARE = 0.65
+_GRACE_SECONDS = 0.25
+"""If measuring each step would end later than this after the deadline, they are measured as one."""
+
+_ORDER_SHARE = 0.75
 
 _STEPS = {
+    "encodings": ("column_encoding", "dictionary_pagesize_limit", "store_decimal_as_integer"),
     "pages": ("data_page_size", "max_rows_per_page", "data_page_version"),
     "row groups": ("row_group_size",),
-    "encodings": ("column_encoding", "dictionary_pagesize_limit", "store_decimal_as_integer"),
     "codec levels": ("column_compression",),
     "footer": ("store_schema", "write_statistics"),
 }
@@ -47,6 +51,31 @@ class _Stage(NamedTuple):
     name: str
     options: WriteOptions
     order: Order = ()
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    stages: list[_Stage]
+    costs: list[Cost]
+    doubt: str | None = None
+    """Why there is only the first stage, plain zstd."""
+
+    def rejected(self, doubt: str) -> "_Outcome":
+        return _Outcome(self.stages[:1], self.costs[:1], doubt)
+
+    def steps(self) -> list[TuningStep]:
+        """The stages that made a difference."""
+        return [
+            TuningStep(
+                name=stage.name,
+                size_bytes=cost.size,
+                write_seconds=cost.write,
+                read_seconds=cost.read,
+                filter_share=cost.filter_share,
+            )
+            for stage, cost, before in zip(self.stages, self.costs, [None, *self.costs], strict=False)
+            if before is None or cost.burden != before.burden
+        ]
 
 
 @dataclass(frozen=True)
@@ -66,58 +95,67 @@ def working_bytes(seconds: float) -> int:
 
 
 def find_plan(sample: Sample, request: Request, deadline: float, max_bytes: int | None = None) -> Plan:
+    """Trying the plan on the user's readers comes after the `deadline`, as does a second search if one fails."""
     rows = _split(sample, max_bytes)
-    filter = request.bound_filter(sample.table.schema, rows.all.schema)
-    plain = _Stage("plain zstd", layout.plain_options(rows.all))
     advice = on_files(sample)
     banned = {(family, encoding) for family in ENCODINGS for encoding in request.avoid}
-    if readers := request.readers:
-        unreadable = unreadable_encodings(rows.all, readers, banned)
-        advice += [f"{code} is not used for {kind}: a named reader failed on it." for kind, code in sorted(unreadable)]
-        banned |= unreadable
-        if not can_read(rows.all, plain.options, readers):
-            advice.append(
-                "A named reader cannot read these columns from plain Parquet either, so the plan was not tried on it."
-            )
-            readers = ()
+    search = partial(_search, rows, request.bound_filter(sample.table.schema, rows.all.schema), request.reorder)
+    seconds = deadline - time.monotonic()
+    outcome = search(banned, deadline)
 
-    stages = [plain]
-    if rows.held_out.num_rows:
-        stages = _stages(plain, _choose(rows, plain.options, banned, filter, request.reorder, deadline))
-    costs = _measure_stages(rows.all, stages, filter)
-    del stages[min(range(len(costs)), key=lambda index: costs[index].burden) + 1 :]
-    if doubt := _doubt(rows, stages, filter, readers):
-        stages = [plain]
-        advice.append(f"{doubt}, so the plan is plain zstd.")
+    def is_read(stage: _Stage) -> bool:
+        return not request.readers or can_read(rows.all, stage.options, request.readers)
 
-    options = stages[-1].options if doubt else layout.with_byte_limit(stages[-1].options)
+    if not is_read(outcome.stages[-1]):
+        if unread := unreadable_encodings(rows.all, request.readers, banned):
+            advice += [f"{code} is not used for {kind}: a named reader failed on it." for kind, code in sorted(unread)]
+            outcome = search(banned | unread, time.monotonic() + seconds)
+        if not is_read(outcome.stages[0]):
+            advice.append("A named reader fails on these columns even in plain Parquet.")
+        elif not is_read(outcome.stages[-1]):
+            outcome = outcome.rejected("A named reader failed on the tuned file")
+
+    last = outcome.stages[-1]
+    options = last.options if outcome.doubt else layout.with_byte_limit(last.options)
+    defaults = asdict(WriteOptions())
     return Plan(
         columns=plan_columns(rows.all.schema),
-        sort_by=list(stages[-1].order),
+        sort_by=list(last.order),
         compression=PLAIN_ZSTD.codec.name,
         compression_level=PLAIN_ZSTD.level,
-        options={name: value for name, value in vars(options).items() if value != getattr(WriteOptions(), name)},
+        options={name: value for name, value in asdict(options).items() if value != defaults[name]},
         views=[each.name for each in sample.table.schema if each.type in (pa.string_view(), pa.binary_view())],
         rows=rows.all.num_rows,
-        steps=[_step(stage, cost) for stage, cost in zip(stages, costs, strict=False)],
-        confirmed=not doubt,
-        advice=advice,
+        steps=outcome.steps(),
+        confirmed=not outcome.doubt,
+        advice=advice + [f"{outcome.doubt}, so the plan is plain zstd."] * bool(outcome.doubt),
     )
+
+
+def _search(rows: _Rows, filter: Sequence[Condition], reorder: bool, banned: Banned, deadline: float) -> _Outcome:
+    plain = _Stage("plain zstd", layout.plain_options(rows.all))
+    if not rows.held_out.num_rows:
+        return _Outcome([plain], _measure_stages(rows.all, [plain], filter), "There are too few rows to tune on")
+    stages = _stages(plain, _choose(rows, plain.options, banned, filter, reorder, deadline))
+    before, after = _measure_stages(rows.held_out, [plain, stages[-1]], filter)
+    if after.burden >= before.burden:
+        doubt = "The tuned settings did not win on held-out rows"
+        return _Outcome([plain], _measure_stages(rows.all, [plain], filter), doubt)
+    one_step = (after.write + after.read) * rows.all.num_rows / rows.held_out.num_rows / thread_count()
+    if time.monotonic() + one_step * len(stages) > deadline + _GRACE_SECONDS:
+        stages = [plain, stages[-1]._replace(name="all settings")]
+    outcome = _Outcome(stages, _measure_stages(rows.all, stages, filter))
+    won = outcome.costs[-1].burden < outcome.costs[0].burden
+    return outcome if won else outcome.rejected("Nothing that was tried gave a smaller file")
 
 
 def _split(sample: Sample, max_bytes: int | None) -> _Rows:
     """Long blocks, so that both parts keep the input's runs of similar rows."""
     table = sample.table
-    kept = min(max_bytes / max(table.nbytes, 1), 1) if max_bytes else 1
-    edges = [table.num_rows * number // _BLOCKS for number in range(_BLOCKS + 1)]
-    if kept < 1:
-        blocks = [
-            table.slice(start, min(int((stop - start) * kept) + 1, stop - start)) for start, stop in pairwise(edges)
-        ]
-        table = pa.concat_tables(blocks)
-        edges = [table.num_rows * number // _BLOCKS for number in range(_BLOCKS + 1)]
-    table = stored(table)
-    blocks = [table[start:stop] for start, stop in pairwise(edges)]
+    if max_bytes and table.nbytes > max_bytes:
+        kept = max_bytes / table.nbytes
+        table = pa.concat_tables(block[: int(block.num_rows * kept) + 1] for block in _blocks(table))
+    blocks = _blocks(table := stored(table))
     return _Rows(
         table,
         pa.concat_tables(block for number, block in enumerate(blocks) if number not in _HELD_OUT),
@@ -126,14 +164,22 @@ def _split(sample: Sample, max_bytes: int | None) -> _Rows:
     )
 
 
+def _blocks(table: pa.Table) -> list[pa.Table]:
+    """A table of very few rows has its empty blocks last, so that some rows are still held out."""
+    edges = (max(table.num_rows, _BLOCKS) * number // _BLOCKS for number in range(_BLOCKS + 1))
+    return [table[start:stop] for start, stop in pairwise(edges)]
+
+
 def _choose(
     rows: _Rows, plain: WriteOptions, banned: Banned, filter: Sequence[Condition], reorder: bool, deadline: float
 ) -> _Stage:
     table = rows.choosing
-    first, second = ordered_map(lambda _: measure(table, plain), range(2))
-    usual = first.quickest(second)
-    prices = Prices.of(usual, rows.share * table.num_rows / rows.all.num_rows)
-    deadline -= _CLOSING_PASSES * (usual.write + usual.read) / min(thread_count(), 4)
+    some = table[: table.num_rows // 4 + 1]
+    usual = reduce(Cost.quickest, ordered_map(lambda _: measure(some, plain), range(2)))
+    prices = Prices.of(usual, rows.share * some.num_rows / rows.all.num_rows)
+    scale = table.num_rows / some.num_rows
+    closing = _CLOSING_PASSES * scale * (usual.write + usual.read) / min(thread_count(), 4)
+    deadline -= min(closing, (deadline - time.monotonic()) * _CLOSING_SHARE)
 
     def after(share: float) -> float:
         return deadline - (deadline - time.monotonic()) * (1 - share)
@@ -141,13 +187,15 @@ def _choose(
     options = replace(plain, **layout.LARGE_PAGES)
     order = find_order(table, options, banned, filter, after(_ORDER_SHARE)) if reorder else ()
     table = sort_table(table, order)
-    columns = ColumnSearch(table, prices)
+    columns = ColumnSearch(table, prices, usual.size * scale)
     columns.try_encodings(options, banned, deadline)
     options = columns.applied(options)
     changes = layout.layout_changes(table, options, bool(filter))
     options = layout.improve(table, options, changes, filter, prices, after(0.4))
     if rows.share == 1:
-        changes = layout.footer_changes(rows.all, options, usual.size, [*order, *(each.column for each in filter)])
+        changes = layout.footer_changes(
+            rows.all, options, usual.size * scale, [*order, *(each.column for each in filter)]
+        )
         options = layout.improve(table, options, changes, filter, prices, after(0.4))
     columns.try_compressions(options, deadline)
     return _Stage("tuned", columns.applied(options), order)
@@ -173,27 +221,3 @@ def _measure_stages(table: pa.Table, stages: Sequence[_Stage], filter: Sequence[
         return replace(measured, write=measured.write + sorting * bool(stage.order))
 
     return list(ordered_map(cost, reversed(stages)))[::-1]  # the slowest first
-
-
-def _doubt(rows: _Rows, stages: Sequence[_Stage], filter: Sequence[Condition], readers: Sequence[str]) -> str | None:
-    """Why the last stage is not to be trusted, if it is not."""
-    if not rows.held_out.num_rows:
-        return "There are too few rows to tune on"
-    if len(stages) == 1:
-        return "Nothing that was tried gave a smaller file"
-    plain, tuned = _measure_stages(rows.held_out, [stages[0], stages[-1]], filter)
-    if tuned.burden >= plain.burden:
-        return "The tuned settings did not win on the rows that were held out"
-    if readers and not can_read(rows.all, stages[-1].options, readers):
-        return "A named reader failed on the tuned file"
-    return None
-
-
-def _step(stage: _Stage, cost: Cost) -> TuningStep:
-    return TuningStep(
-        name=stage.name,
-        size_bytes=cost.size,
-        write_seconds=cost.write,
-        read_seconds=cost.read,
-        filter_share=cost.filter_share,
-    )

@@ -1,6 +1,7 @@
 """Writing and reading a candidate in memory, and what its size and time are worth."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -21,6 +22,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 PLAIN_ZSTD = CODECS["zstd"].at()
+
+_BATCH_ROWS = 1 << 15
 
 _WRITE_PRICE, _READ_PRICE = 0.02, 0.15
 """The share of the file that a step must save if it adds as much time as plain zstd takes."""
@@ -109,7 +112,9 @@ def measure(
     start = time.thread_time()
     file = encode(table, options, paths)
     written = time.thread_time()
-    pq.ParquetFile(pa.BufferReader(file), pre_buffer=False).read(use_threads=False)
+    reader = pq.ParquetFile(pa.BufferReader(file), pre_buffer=False).reader
+    # In batches, because the time to get a whole table's memory from the system varies more than decoding does.
+    deque(reader.iter_batches(_BATCH_ROWS, range(reader.num_row_groups), use_threads=False), maxlen=0)
     return Cost(file.size, written - start, time.thread_time() - written, filter_share(file, filter))
 
 
