@@ -8,7 +8,6 @@ demo: .venv/installed-test
 	$(BIN)/formatlab run
 
 test: .venv/installed-$(EXTRAS)
-	$(BIN)/python -m formatlab.experiments.compiling
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q
 
 lint: .venv/installed-lint

@@ -100,9 +100,8 @@ def on_cores(cores, groups):
 
 def main(groups):
     cores = sorted(os.sched_getaffinity(0))
-    print(
-        f"| Work | Fastest peer | Target | {len(cores)} cores | 1 core | Our ms | Our size |\n|---|---|--:|--:|--:|--:|--:|"
-    )
+    print(f"| Work | Fastest peer | Target | {len(cores)} cores | 1 core | Our ms | Our size |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for every, one in zip(on_cores(cores, groups), on_cores(cores[:1], groups), strict=True):
         short = " (short)" if every["ratio"] < every["target"] else ""
         size = f"{every['size']:.2f}" if every["size"] else ""

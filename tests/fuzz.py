@@ -41,6 +41,7 @@ for name, column in {
 }.items():
     RICH = RICH.append_column(name, pa.array(column))
 PAIRS = pa.table({"n": FLAT["n"], "s": FLAT["s"].fill_null("")})
+PLACE = re.compile(r"(offset|byte) \d|column|does not start as")
 EXTREMES = [
     *(b"\xff" * count + b"\x01" for count in (1, 4, 8, 9, 12)),  # Avro numbers: huge, negative and too long
     *(b"\xfe" + b"\xff" * count + b"\x01" for count in (3, 7, 8)),
@@ -97,7 +98,7 @@ def outcome(name, data, chance):
     try:
         fl.read(named(name, data), columns=chance.choice((None, None, None, ["s"]))).validate(full=True)
     except fl.FormatlabError as error:
-        placed = re.search(r"offset \d|column|does not start as", str(error)) or not name.endswith((".avro", ".seq"))
+        placed = PLACE.search(str(error)) or not name.endswith((".avro", ".seq"))
         return "refused" if str(error).startswith(name) and placed else f"FAULT: vague: {error}"
     except Exception as error:
         return f"FAULT: {name}: {error!r}"

@@ -10,7 +10,8 @@ from formatlab.codecs import Codec
 from formatlab.formats import FORMATS
 
 FORMAT = replace(FORMATS["jsonl"], name="events", title="Events", suffixes=(".events",))
-CODEC = Codec("mirror", "extras", ".mirror", lambda data, level: bytes(data)[::-1], lambda data, limit: bytes(data)[::-1])
+mirror = lambda data, _: bytes(data)[::-1]
+CODEC = Codec("mirror", "extras", ".mirror", mirror, mirror)
 """
 ENTRY_POINTS = """
 [formatlab.formats]

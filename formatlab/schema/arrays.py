@@ -69,6 +69,8 @@ def padded(like: pa.Array, lengths: np.ndarray, items: pa.Array, size: int) -> p
 
 def make_list(type_: pa.DataType, like: pa.Array, lengths: np.ndarray, items: pa.Array) -> pa.Array:
     """The reverse of `list_parts`, with the nulls of `like`. A fixed-size list takes its items `padded`."""
+    if is_.is_map(type_) and (items.null_count or items.field(0).null_count):  # Arrow would abort the process
+        raise pa.ArrowInvalid("a map's key is null")
     buffers = [validity(like)]
     if not is_.is_fixed_size_list(type_):
         large = is_.is_large_list(type_) or is_.is_large_list_view(type_)

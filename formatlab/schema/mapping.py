@@ -158,7 +158,7 @@ def restoring(stored: pa.Schema, asked: Mapping[str, Mark] | None = None) -> Rec
 
 
 def _restorable(stored: pa.DataType, original: pa.DataType, stand_in: pa.DataType) -> pa.DataType:
-    """As much of `original` as `stored` stands for. A file may lack a field, or another program may have changed one."""
+    """As much of `original` as `stored` stands for. A file may lack a field, or a program may have changed one."""
     if stored == stand_in:
         return original
     if is_.is_struct(stored) and is_.is_struct(original) and is_.is_struct(stand_in):

@@ -40,9 +40,9 @@ def test_every_format_is_printed_inspected_and_converted(name, call):
     found = json.loads(call("inspect", path, "--json")[1])
     assert (found["format"], found["rows"]) == (name, 3)
     assert [(column["name"], column["type"]) for column in found["columns"]][1] == ("unit price", "double")
-    assert call("convert", path, "out.avro", "--codec", "zstd:9", "--option", "block_size=1")[0] == 0
-    assert_same(TABLE, fl.read("out.avro"))
-    assert {"codec       zstd", "blocks      3"} <= set(call("inspect", "out.avro")[1].splitlines())
+    assert call("convert", path, "out.parquet", "--codec", "zstd:9", "--option", "row_group_size=1")[0] == 0
+    assert_same(TABLE, fl.read("out.parquet"))
+    assert {"codec       zstd", "blocks      3"} <= set(call("inspect", "out.parquet")[1].splitlines())
 
 
 def test_loading_flags_and_notes(call, tmp_path):

@@ -74,7 +74,7 @@ def test_an_open_file_is_read_from_where_it_stands():
         ("t.parquet", None, "no such file"),
         ("*.parquet", None, "no data files"),
         ("t.parquet", b"", "empty"),
-        ("t.csv", b"", "empty"),
+        ("t.csv", b"", "no rows"),
         ("t.avro", b"k,s\n1,a\n", "does not start as Avro"),
         ("t.zip", b"PK\x03\x04\0\0", "zip"),
     ],

@@ -56,6 +56,7 @@ def test_converts_where_no_value_changes(array, type_, expected):
         (pa.array([[1]]), pa.list_(pa.int64(), 2)),
         (pa.array([{"a": 1}]), pa.string()),
         (pa.array([1]), pa.null()),
+        (pa.array([[{"key": None, "value": 1}]]), pa.map_(pa.string(), pa.int64())),
     ],
 )
 def test_refuses_where_one_would(array, type_):
