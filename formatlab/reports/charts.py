@@ -15,7 +15,7 @@ from formatlab.reports.scatter import Axis, Point, pareto_front, place_labels
 Spec = dict[str, Any]
 WIDTH, HEIGHT = 370, 270
 INK, QUIET, RULE, LINE = "#1c2430", "#566173", "#b9c1cd", "#e4e8ee"
-FONT_SIZE = 11
+FONT_SIZE = 12
 _SHAPES = ("circle", "square", "triangle-down", "cross", "diamond", "triangle-up", "triangle-right", "triangle-left")
 _LABELS = {"labelColor": QUIET, "labelFontSize": FONT_SIZE}
 _CONFIG = {
@@ -26,7 +26,7 @@ _CONFIG = {
     | {"gridColor": LINE, "domain": False, "ticks": False, "labelPadding": 6}
     | {"domainColor": RULE, "tickColor": RULE, "labelFlush": False},
     "legend": _LABELS
-    | {"orient": "bottom", "columns": 4, "columnPadding": 18, "offset": 12, "labelLimit": 90}
+    | {"orient": "bottom", "columns": 4, "columnPadding": 12, "offset": 12, "labelLimit": 95}
     | {"symbolOpacity": 1},
     "text": {"fontSize": FONT_SIZE, "color": INK},
     "title": {"anchor": "start", "color": INK, "fontSize": 14, "offset": 12, "limit": WIDTH + 40}
@@ -59,7 +59,7 @@ def bars(items: Sequence[Bar], axis_title: str) -> Spec:
         | {"tick": bar.tick, "end": max(bar.value, bar.tick or 0), "about": words.visible(f"{bar.label}: {bar.text}")}
         for row, bar in enumerate(items)
     ]
-    top = 1.25 * max(max(bar.value, bar.tick or 0) for bar in items) or 1
+    top = 1.3 * max(max(bar.value, bar.tick or 0) for bar in items) or 1
     axis = {"title": axis_title, "tickCount": 4, "grid": False, "domain": True, "ticks": True}
     x = {"type": "quantitative", "scale": {"domain": [0, top]}, "axis": axis}
     colour = {"field": "colour", "type": "nominal", "scale": None}
@@ -83,7 +83,7 @@ def bars(items: Sequence[Bar], axis_title: str) -> Spec:
                 "encoding": {"x": {"field": "end", **x}, "text": {"field": "text"}},
             },
             {
-                "mark": {"type": "text", "align": "right", "dx": -8, "limit": 165, "aria": False},
+                "mark": {"type": "text", "align": "right", "dx": -8, "limit": 170, "aria": False},
                 "encoding": {"x": {"value": 0}, "text": {"field": "label"}},
             },
         ],

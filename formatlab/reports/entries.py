@@ -67,13 +67,19 @@ def option_text(name: str, value: object) -> str:
     return f"{name}={str(value).lower() if isinstance(value, bool) else value}"
 
 
+def codec_text(codec: str) -> str:
+    return "uncompressed" if codec == "none" else codec
+
+
+def variant_of(cell: Cell) -> tuple[str, ...]:
+    """What sets a cell apart from others of its format and codec. A plan's options are too many to show."""
+    return ("tuned",) if cell.tuned else tuple(option_text(name, value) for name, value in cell.options.items())
+
+
 def label_of(cell: Cell, *, level: bool = True) -> str:
     """Such as `Parquet zstd:9 row_group_rows=1000`."""
-    codec = "uncompressed" if cell.codec == "none" else cell.codec
-    if level and cell.level is not None:
-        codec += f":{cell.level}"
-    details = ["tuned"] if cell.tuned else [option_text(name, value) for name, value in cell.options.items()]
-    return " ".join([title_of(cell.format), codec, *details])
+    codec = codec_text(cell.codec) + (f":{cell.level}" if level and cell.level is not None else "")
+    return " ".join([title_of(cell.format), codec, *variant_of(cell)])
 
 
 def stock_reads(results: Results) -> list[Evolution]:

@@ -10,7 +10,7 @@ from formatlab.experiments.statistics import Estimate
 from formatlab.reports import words
 from formatlab.reports.columns import column_bits
 from formatlab.reports.costs import media, seconds_on
-from formatlab.reports.entries import Entry, title_of
+from formatlab.reports.entries import Entry, codec_text, title_of
 from formatlab.reports.findings import Findings
 from formatlab.reports.goals import MEMORY, READ, SIZE, WRITE, Criterion, time_cost
 from formatlab.reports.ranking import clearly_better
@@ -53,8 +53,8 @@ class Pair:
 def rules_of_thumb(findings: Findings) -> list[Rule]:
     # One cell for each format and codec, in the run's order: the one with the fewest options.
     plain: dict[tuple[str, str], Entry] = {}
-    order = findings.formats
-    for entry in sorted(findings.entries, key=lambda entry: (order.index(entry.cell.format), len(entry.cell.options))):
+    place = {id(cell): i for i, cell in enumerate(findings.results.cells)}
+    for entry in sorted(findings.entries, key=lambda entry: (len(entry.cell.options), place[id(entry.cell)])):
         if not entry.cell.tuned and findings.results.dataset.rows:
             plain.setdefault((entry.cell.format, entry.cell.codec), entry)
     cold = findings.results.method.cold
@@ -67,7 +67,7 @@ def rules_of_thumb(findings: Findings) -> list[Rule]:
         return Estimate(time.median + wait, time.low + wait, time.high + wait)
 
     def codecs(own: str, other: str, cost: Cost) -> list[Pair]:
-        pairs = ((f, plain.get((f, own)), plain.get((f, other))) for f in order)
+        pairs = ((f, plain.get((f, own)), plain.get((f, other))) for f in findings.formats)
         return [Pair(title_of(f), x, y) for f, a, b in pairs if a and b and (x := cost(a)) and (y := cost(b))]
 
     def layouts(criterion: Criterion) -> list[Pair]:
@@ -126,7 +126,7 @@ def _columnar_against_rows(entries: list[Entry], criterion: Criterion) -> Iterat
                 sides[entry.cell.columnar].append(cost)
         if all(sides.values()):
             middles = (sorted(side, key=lambda cost: cost.median)[(len(side) - 1) // 2] for side in sides.values())
-            yield Pair("uncompressed" if codec == "none" else codec, *middles)
+            yield Pair(codec_text(codec), *middles)
 
 
 def _projection(findings: Findings) -> tuple[Verdict, str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from formatlab.reports import words
 
 # In pixels. A letter's width is a generous mean for the chart's font.
-_LETTER, _LINE, _MARK = 5.9, 13, 5
+_LETTER, _LINE, _MARK = 6.4, 14, 5
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def test_the_screen_has_its_parts_in_order_and_every_format(tmp_path):
     for title in ("CSV", "JSON Lines", "SequenceFile", "Avro", "Parquet", "ORC", "Arrow", "lance"):
         assert re.search(f"^. {title}", text, re.MULTILINE)
     whole = [line.text for line in screen(findings, tmp_path, every_cell=True)]
-    assert sum(bool(re.search(r" \d+%  ", line) or line.startswith("x ")) for line in whole) == len(run.cells)
+    assert sum(bool(re.search(r" \d+% ", line) or line.startswith("x ")) for line in whole) == len(run.cells)
     assert any(re.search(r"CSV bzip2 +~4.96 MB .* ~2.7 s", line) for line in whole)
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from formatlab.experiments.results import Damage, Evolution, ReaderCheck
 from formatlab.reports import words
 from formatlab.reports.document import Block, Details, Section, Table, Text, Value, text_table
-from formatlab.reports.entries import OWN_READER, Entry, checked_readers, stock_reads, title_of
+from formatlab.reports.entries import OWN_READER, Entry, checked_readers, stock_reads, title_of, variant_of
 from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, colours, name_value
 
@@ -89,17 +89,27 @@ def readers(findings: Findings) -> Section | None:
 
 
 def damage(findings: Findings) -> Section | None:
-    entries = [entry for entry in findings.entries if entry.cell.damage]
-    if not entries:
+    trials = [(cell, trial) for cell in findings.results.cells for trial in cell.damage]
+    if not trials:
         return None
-    kinds = list(dict.fromkeys(trial.kind for entry in entries for trial in entry.cell.damage))
-    rows = []
-    for entry in entries:
-        trials = {trial.kind: trial for trial in entry.cell.damage}
-        rows.append([name_value(findings, entry), *(_damage(trials.get(kind)) for kind in kinds)])
-    text = "A small file of each cell was damaged and read again. Silent means wrong data and no error."
-    table = Table(["Cell", *(kind.capitalize() for kind in kinds)], rows, sortable=True)
-    return Section("Damage", "When a file is damaged", [Text(text), table])
+    text = (
+        "A small file of each cell was damaged and read again. A figure is the share of reads that gave wrong data "
+        "and no error. Below it are the counts: silent / detected / harmless."
+    )
+    blocks: list[Block] = [Text(text)]
+    palette, codecs = colours(findings), list(dict.fromkeys(cell.codec for cell, _ in trials))
+    for kind, of_kind in _grouped(trials, lambda pair: pair[1].kind).items():
+        rows = [
+            [
+                Value(" ".join([title_of(format), *variant]), colour=palette[format]),
+                *(_damage([trial for cell, trial in pairs if cell.codec == codec]) for codec in codecs),
+            ]
+            for (format, variant), pairs in _grouped(
+                of_kind, lambda pair: (pair[0].format, variant_of(pair[0]))
+            ).items()
+        ]
+        blocks += [Text(f"After a {kind}", "heading"), Table(["Format", *codecs], rows)]
+    return Section("Damage", "When a file is damaged", blocks)
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -153,8 +163,9 @@ def _timings(findings: Findings, timed: list[tuple[Entry, ReaderCheck]]) -> Tabl
     return Table(headings, rows, sortable=True)
 
 
-def _damage(trial: Damage | None) -> Value:
-    if trial is None or not (total := trial.detected + trial.harmless + trial.silent):
+def _damage(trials: list[Damage]) -> Value:
+    counts = [sum(each) for each in zip(*((t.silent, t.detected, t.harmless) for t in trials), strict=True)]
+    if not sum(counts):
         return ABSENT
-    note = f"{trial.detected} detected, {trial.harmless} harmless"
-    return Value(f"{trial.silent} of {total} silent", trial.silent / total, note, "bad" if trial.silent else "good")
+    share = counts[0] / sum(counts)
+    return Value(words.percent(share), share, " / ".join(map(str, counts)), "bad" if share else "good")
