@@ -17,6 +17,7 @@ from pyarrow import types as is_
 from formatlab.errors import DataError, SchemaError, UsageError
 from formatlab.io.sorting import is_sortable
 from formatlab.io.stored import load_json, save_json
+from formatlab.schema.filters import comparable
 from formatlab.schema.types import children, kind, walk
 
 VERSION = 1
@@ -54,8 +55,8 @@ class Plan:
     compression_level: int | None = None
     options: dict[str, Any] = field(default_factory=dict)
     """The format's write options."""
-    views: list[str] = field(default_factory=list)
-    """Columns that came as string or binary views. Only `code` minds, since pyarrow alone cannot sort them."""
+    awkward: list[str] = field(default_factory=list)
+    """Columns that came in a type for which `is_awkward` holds. Only `code` minds."""
     rows: int = 0
     """How many rows the steps were measured on."""
     steps: list[TuningStep] = field(default_factory=list)
@@ -121,6 +122,11 @@ def family(type_: pa.DataType) -> str:
     if is_.is_decimal(type_):
         return "decimal" if type_.precision <= 18 else "wide decimal"
     return "fixed binary" if is_.is_fixed_size_binary(type_) or type_ == pa.uuid() else kind(type_)
+
+
+def is_awkward(type_: pa.DataType) -> bool:
+    """Whether pyarrow alone needs a cast to sort by this type or, for a view, to sort a table that has it."""
+    return bool(comparable(type_) != type_)
 
 
 def plan_columns(stored: pa.Schema) -> dict[str, str]:

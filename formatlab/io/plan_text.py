@@ -12,8 +12,12 @@ from formatlab.formats.parquet import FORMAT, WriteOptions, pyarrow_settings
 from formatlab.io.plan import Plan
 
 _WIDTH = 80
-_UNSORTABLE = {"category": "pa.large_binary()", "float16": "pa.float32()", "fixed binary": "pa.large_binary()"}
-"""By family, the type that pyarrow sorts in its place."""
+_STAND_INS = {
+    **dict.fromkeys(("category", "text", "binary", "fixed binary"), "pa.large_binary()"),
+    "float16": "pa.float32()",
+    "decimal": "pa.decimal128(38, 18)",
+}
+"""By family, the type that pyarrow sorts in place of an awkward one."""
 
 
 def as_summary(plan: Plan) -> str:
@@ -61,14 +65,14 @@ def as_code(plan: Plan) -> str:
 
 
 def _needs_stand_ins(plan: Plan) -> bool:
-    awkward = any(plan.columns.get(name) in _UNSORTABLE or name.startswith(".") for name in plan.sort_by)
-    return awkward or bool(plan.sort_by and plan.views)
+    """pyarrow takes a name that starts with a dot for a path."""
+    return bool(plan.sort_by and plan.awkward) or any(name.startswith(".") for name in plan.sort_by)
 
 
 def _sorting(plan: Plan) -> Iterator[str]:
     if not plan.sort_by:
         return
-    if plan.views:
+    if any(plan.columns.get(name) in ("text", "binary") for name in plan.awkward):
         yield "plain = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}"
         yield "fields = [f.with_type(plain.get(f.type, f.type)) for f in table.schema]"
         yield "table = table.cast(pa.schema(fields, table.schema.metadata))"
@@ -76,7 +80,7 @@ def _sorting(plan: Plan) -> Iterator[str]:
         yield from _filled("keys = [", list(map(repr, plan.sort_by)), "]")
         yield "table = table.sort_by([(key, 'ascending') for key in keys])"
         return
-    casts = [_UNSORTABLE.get(plan.columns.get(name, "")) for name in plan.sort_by]
+    casts = [name in plan.awkward and _STAND_INS.get(plan.columns.get(name, "")) for name in plan.sort_by]
     keys = [f"table[{name!r}]" + (f".cast({to})" if to else "") for name, to in zip(plan.sort_by, casts, strict=True)]
     yield from _filled("keys = [", keys, "]")
     yield "keys = pa.table(keys, [str(number) for number in range(len(keys))])"

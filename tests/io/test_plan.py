@@ -15,7 +15,7 @@ from hypothesis import given
 import formatlab as fl
 from formatlab.formats import FORMATS
 from formatlab.io import sorting
-from formatlab.io.plan import plan_columns
+from formatlab.io.plan import is_awkward, plan_columns
 from formatlab.schema.mapping import stored_schema
 from tests.strategies import tables
 from tests.support import assert_same
@@ -26,7 +26,7 @@ VERSION_1 = """{"version": 1, "format": "parquet",
  "sort_by": ["id"], "compression": "zstd", "compression_level": 3,
  "options": {"column_encoding": {"id": "DELTA_BINARY_PACKED", "tags.list.element": "BYTE_STREAM_SPLIT"},
              "column_compression": {"name": "gzip:6"}, "write_statistics": ["id"], "store_schema": false},
- "views": [], "rows": 3, "confirmed": true, "advice": [],
+ "awkward": [], "rows": 3, "confirmed": true, "advice": [],
  "steps": [{"name": "plain zstd", "size_bytes": 900, "write_seconds": 0.1, "read_seconds": 0.1, "filter_share": null}]}
 """
 PLAN = fl.Plan.from_dict(json.loads(VERSION_1))
@@ -119,6 +119,8 @@ def test_convert_applies_a_plan(tmp_path):
         pa.array(["b", None, "a"], pa.string_view()),
         pa.array([b"b" * 16, None, b"a" * 16], pa.uuid()),
         pa.array(np.array([2, 3, 1], "f2")),
+        pa.array(["2", None, "1"], pa.json_()),
+        pa.array([Decimal("2.5"), None, Decimal(-1)], pa.decimal32(5, 1)),
     ],
     ids=lambda key: str(key.type),
 )
@@ -126,7 +128,7 @@ def test_the_code_writes_the_same_file(name, key, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table, viewed = pa.table({name: key, "n": [1, 2, 3]}), key.type == pa.string_view()
     options = {"column_encoding": {"n": "PLAIN"}, "column_compression": {name: "zstd:9"}}
-    plan = plan_for(table, sort_by=[name, "n"], options=options, views=[name] * viewed)
+    plan = plan_for(table, sort_by=[name, "n"], options=options, awkward=[name] * is_awkward(key.type))
     exec(plan.code(), {"table": table})
     fl.write(
         table.cast(pa.schema({name: pa.string(), "n": pa.int64()})) if viewed else table, "ours.parquet", plan=plan

@@ -191,7 +191,7 @@ def _candidates(table: pa.Table, filtered: Sequence[str]) -> list[str]:
 def _ranks(column: pa.ChunkedArray) -> np.ndarray:
     coded = sort_key(column).combine_chunks().dictionary_encode(null_encoding="encode")
     ranks = arrays.to_numpy(pc.rank(coded.dictionary, tiebreaker="dense"), np.int64) - 1
-    return np.asarray(ranks, np.int32)[arrays.to_numpy(coded.indices, np.int32)]
+    return np.asarray(ranks[arrays.to_numpy(coded.indices, np.int32)], np.int32)
 
 
 def _leaf_bytes(file: pa.Buffer) -> list[int]:

@@ -19,7 +19,7 @@ from formatlab.experiments.tuning.ordering import Order, find_order
 from formatlab.experiments.tuning.request import Request
 from formatlab.experiments.tuning.trials import PLAIN_ZSTD, Cost, Prices, measure, stored
 from formatlab.formats.parquet import WriteOptions
-from formatlab.io.plan import Plan, TuningStep, plan_columns
+from formatlab.io.plan import Plan, TuningStep, is_awkward, plan_columns
 from formatlab.io.sorting import sort_table
 from formatlab.schema.filters import Condition
 from formatlab.threads import ordered_map, thread_count
@@ -124,7 +124,7 @@ def find_plan(sample: Sample, request: Request, deadline: float, max_bytes: int 
         compression=PLAIN_ZSTD.codec.name,
         compression_level=PLAIN_ZSTD.level,
         options={name: value for name, value in asdict(options).items() if value != defaults[name]},
-        views=[each.name for each in sample.table.schema if each.type in (pa.string_view(), pa.binary_view())],
+        awkward=[each.name for each in sample.table.schema if last.order and is_awkward(each.type)],
         rows=rows.all.num_rows,
         steps=outcome.steps(),
         confirmed=not outcome.doubt,
