@@ -39,7 +39,9 @@ def try_damage(
     table: pa.Table, cells: Sequence[Cell], workers: Workers, folder: Path, deadline: float | None
 ) -> tuple[list[Cell], list[str]]:
     """The cells with what formatlab's reader made of their damaged files, and what was skipped."""
-    ok = [index for index, cell in enumerate(cells) if cell.status == "ok" and cell.lossless is not False]
+    ok = [
+        index for index, cell in enumerate(cells) if cell.status == "ok" and cell.lossless is not False and len(table)
+    ]
     small = leading(table, _VALUES)
     lanes: list[list[_Job]] = [[] for _ in range(min(core_count(), len(ok)))]
     outcomes: dict[int, Counter[tuple[Kind, str]]] = defaultdict(Counter)
@@ -48,12 +50,13 @@ def try_damage(
             if not is_past(deadline):
                 path = write_like(cells[index], small, Path(scratch, str(index)))
                 lanes[number % len(lanes)] += _jobs(index, cells[index].format, path)
-        for job, outcome in run_lanes(partial(_reader, small.schema), lanes, workers, Path(scratch), deadline):
-            outcomes[job.cell][job.kind, "detected" if isinstance(outcome, Crash) else outcome] += 1
+        results, why_not = run_lanes(partial(_reader, small.schema), lanes, workers, Path(scratch), deadline)
+    for job, outcome in results:
+        outcomes[job.cell][job.kind, "detected" if isinstance(outcome, Crash) else outcome] += 1
     done = {index: counts for index, counts in outcomes.items() if counts.total() == sum(TRIES.values())}
     damaged = [replace(cell, damage=_tally(done[at])) if at in done else cell for at, cell in enumerate(cells)]
     late = len(ok) - len(done)
-    return damaged, [f"damage to the files of {late} of {len(ok)} cells: the time ran out"] if late else []
+    return damaged, [f"damage to the files of {late} of {len(ok)} cells: {why_not}"] if late else []
 
 
 def _jobs(cell: int, format_: str, path: Path) -> Iterator[_Job]:
@@ -77,6 +80,7 @@ def _reader(schema: pa.Schema, opener: Opener) -> Callable[[_Job], str]:
         return read(path, schema=schema, **as_written(format_))
 
     def outcome(job: _Job) -> str:
+        whole = intact(job.path, job.format)
         data = bytearray(job.path.read_bytes())
         if job.kind == "cut":
             del data[job.place :]
@@ -91,6 +95,6 @@ def _reader(schema: pa.Schema, opener: Opener) -> Callable[[_Job], str]:
             found.validate(full=True)  # comparing broken buffers could crash, which would count as detected
         except pa.ArrowException:
             return "silent"
-        return "silent" if difference(intact(job.path, job.format), found) else "harmless"
+        return "silent" if difference(whole, found) else "harmless"
 
     return outcome

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from formatlab.errors import DataError, SchemaError, UsageError, unknown
+from formatlab.errors import DataError, FormatlabError, SchemaError, UsageError, unknown
 from formatlab.experiments.evolution.changes import DIRECTIONS, Change, Version
 from formatlab.experiments.evolution.trials import run_trials
 from formatlab.experiments.readers.base import Library
@@ -81,12 +81,14 @@ def check_evolution(
     reads: list[Evolution] = []
     if steps:
         with Workers(formats=()) as workers:
-            reads, skipped = run_trials(_variants(change), names, libraries, workers, None, None, ways)
-        reads = [replace(read, change=", ".join(steps)) for read in _worst(reads)]
-        skipped = list(dict.fromkeys(each.strip() for each in skipped))
-        if not reads:
-            raise SchemaError(f"the change cannot be tried {'; '.join(skipped)}")
-        notes += [f"not tried {each}" for each in skipped] + _possible_renames(change)
+            trials = run_trials(_variants(change), names, libraries, workers, None, None, ways)
+        if trials.undone:  # a check must not pass untried
+            raise FormatlabError(f"the check could not be made: {trials.why_not}")
+        unwritable = [f"not tried in {title}: {cause}" for title, cause in trials.unwritable.items()]
+        if not trials.reads:
+            raise SchemaError("; ".join(unwritable))
+        reads = [replace(read, change=", ".join(steps)) for read in _worst(trials.reads)]
+        notes += unwritable + _possible_renames(change)
     used = [describe(each) for each in libraries if any(map(each.reads, names))]
     return EvolutionCheck(steps=steps, reads=reads, readers=used, notes=notes)
 

@@ -2,7 +2,6 @@
 
 import os
 import textwrap
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -25,6 +24,15 @@ from formatlab.experiments.workers import Workers
 from formatlab.formats import FORMATS
 
 _EXAMPLES = 3
+
+
+class Trials(NamedTuple):
+    reads: list[Evolution]
+    unwritable: dict[str, str]
+    """By format's title, why it cannot hold some version."""
+    undone: list[str]
+    """The change's name, for each read that was not made."""
+    why_not: str
 
 
 class _Job(NamedTuple):
@@ -63,29 +71,25 @@ def run_trials(
     folder: Path | None,
     deadline: float | None,
     directions: Sequence[str] = tuple(DIRECTIONS),
-) -> tuple[list[Evolution], list[str]]:
-    """The reads, and what was skipped. The changes are taken in order, so a deadline cuts off the last."""
+) -> Trials:
+    """The changes are taken in order, so a deadline cuts off the last."""
     with TemporaryDirectory(prefix="evolution-", dir=folder, ignore_cleanup_errors=True) as scratch:
         files = _plan_files(Path(scratch), changes)
-        jobs, skipped = [], []
-        for number, change in enumerate(changes):
+        jobs, unwritable = [], {}
+        for number in range(len(changes)):
             for format_ in formats:
                 try:
                     if not is_past(deadline):
                         _write(files, number, format_)
                 except SchemaError as error:
-                    cause = str(error).removeprefix(f"{scratch}{os.sep}").partition(": ")[2]
-                    skipped.append(f"{change.name} in {FORMATS[format_].title}: {cause}")
+                    unwritable[FORMATS[format_].title] = str(error).removeprefix(scratch).partition(": ")[2]
                     continue
                 able = [reader.name for reader in readers if reader.reads(format_)]
                 jobs += [_Job(number, format_, reader, direction) for reader in able for direction in directions]
-        verdicts = dict(run_lanes(partial(_start, files), in_lanes(jobs), workers, Path(scratch), deadline))
-    if late := Counter(changes[job.change].name for job in jobs if job not in verdicts):
-        count = f"{late.total():,} of {len(jobs):,} reads across schema changes"
-        skipped.append(
-            f"{count} ({', '.join(late) if len(late) < len(changes) else 'of every kind'}): the time ran out"
-        )
-    return [_result(changes[job.change], job, verdicts[job]) for job in jobs if job in verdicts], skipped
+        results, why_not = run_lanes(partial(_start, files), in_lanes(jobs), workers, Path(scratch), deadline)
+    verdicts = dict(results)
+    reads = [_result(changes[job.change], job, verdicts[job]) for job in jobs if job in verdicts]
+    return Trials(reads, unwritable, [changes[job.change].name for job in jobs if job not in verdicts], why_not)
 
 
 def _result(change: Change, job: _Job, verdict: _Verdict | Crash) -> Evolution:

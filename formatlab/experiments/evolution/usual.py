@@ -26,8 +26,17 @@ def try_changes(
     asked_readers: Iterable[str] = (),
 ) -> tuple[list[Evolution], list[str]]:
     """Each usual change in each format, direction and reader, and what was skipped."""
-    formats = list(dict.fromkeys(formats))
-    return run_trials(usual_changes(schema), formats, usual_libraries(asked_readers), workers, folder, deadline)
+    changes, readers = usual_changes(schema), usual_libraries(asked_readers)
+    reads, unwritable, undone, why_not = run_trials(
+        changes, list(dict.fromkeys(formats)), readers, workers, folder, deadline
+    )
+    skipped = [f"some schema changes in {title}: {cause}" for title, cause in unwritable.items()]
+    if undone:
+        kinds = ", ".join(dict.fromkeys(undone)) if len(set(undone)) < len(changes) else "of every kind"
+        skipped.append(
+            f"{len(undone):,} of {len(undone) + len(reads):,} reads across schema changes ({kinds}): {why_not}"
+        )
+    return reads, skipped
 
 
 def usual_changes(schema: pa.Schema) -> list[Change]:

@@ -13,9 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias, TypeVar
 
+from formatlab.errors import UsageError
+from formatlab.experiments.privacy import without_values
 from formatlab.experiments.readers.base import Library
 from formatlab.experiments.readers.installed import LIBRARIES
-from formatlab.experiments.workers import WorkerFailed, Workers, core_count
+from formatlab.experiments.workers import WorkerFailed, Workers, WorkerTimedOut, core_count
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -23,6 +25,7 @@ Opener: TypeAlias = Callable[[str], Library]
 """Gives a library by its name, started once for a whole batch."""
 
 _JOB_SECONDS = 120  # enough for the kernels' first compilation, or for Spark to start
+_GRACE_SECONDS = 2  # for the job that is under way at the deadline
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,28 @@ class Crash:
     """Stands for the result of a job that ended its process, or never ended."""
 
 
+@dataclass(frozen=True)
+class _Failure:
+    cause: str
+
+
 @contextmanager
 def libraries(scratch: Path) -> Iterator[Opener]:
+    @cache
+    def started(name: str) -> Library | Exception:
+        try:
+            return stack.enter_context(closing(LIBRARIES[name](scratch)))
+        except Exception as error:
+            return error
+
+    def opener(name: str) -> Library:
+        if isinstance(library := started(name), Exception):
+            cause = str(library).strip().partition("\n")[0]
+            raise UsageError(f"{name} could not start ({cause}); check that it works on its own")
+        return library
+
     with ExitStack() as stack:
-        yield cache(lambda name: stack.enter_context(closing(LIBRARIES[name](scratch))))
+        yield opener
 
 
 def in_lanes(jobs: Sequence[J]) -> list[list[J]]:
@@ -52,37 +73,49 @@ def run_lanes(
     workers: Workers,
     folder: Path,
     deadline: float | None,
-) -> list[tuple[J, R | Crash]]:
-    """Work through each lane in a process of its own, all at once. Jobs that the deadline cut off are left out.
+) -> tuple[list[tuple[J, R | Crash]], str]:
+    """Work through each lane in a process of its own, all at once: the jobs that were done, and why any were not.
 
-    `start` is called once in each process, and gives the function that does a job.
+    `start` is called once in each process, and gives the function that does a job. A job that raises is not done:
+    what a reader raises is a result, so anything else is a fault of the experiment and must not pass for one.
     """
 
-    def run(jobs: Sequence[J]) -> list[tuple[J, R | Crash]]:
+    def run(jobs: Sequence[J]) -> list[tuple[J, Any]]:
         results: list[Any] = []
         while len(results) < len(jobs) and not is_past(deadline):
-            with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-                rest, journal = jobs[len(results) :], Path(scratch, "journal")
-                try:
-                    workers.call(_work, start, rest, journal, deadline, timeout=_JOB_SECONDS * (len(rest) + 1))
-                    results += _entries(journal)
-                except WorkerFailed:
-                    if not journal.exists():
-                        raise
-                    results += [*_entries(journal), Crash()]
+            results += _batch(start, jobs[len(results) :], workers, folder, deadline)
         return list(zip(jobs, results, strict=False))
 
-    with ThreadPoolExecutor(max(len(lanes), 1)) as pool:
-        return [pair for pairs in pool.map(run, lanes) for pair in pairs]
+    pool = ThreadPoolExecutor(max(len(lanes), 1))
+    try:
+        pairs = [pair for pairs in pool.map(run, lanes) for pair in pairs]
+    finally:
+        pool.shutdown(wait=False)  # after Ctrl-C, closing the workers ends the threads
+    causes = [result.cause for _, result in pairs if isinstance(result, _Failure)]
+    if len(pairs) < sum(map(len, lanes)) or not causes:
+        causes.append("the time ran out")
+    return [pair for pair in pairs if not isinstance(pair[1], _Failure)], "; ".join(dict.fromkeys(causes))
 
 
 def is_past(deadline: float | None) -> bool:
     return deadline is not None and time.monotonic() >= deadline
 
 
-def _work(
-    start: Callable[[Opener], Callable[[J], R]], jobs: Sequence[J], journal: Path, deadline: float | None
-) -> None:
+def _batch(start: Any, jobs: Sequence[Any], workers: Workers, folder: Path, deadline: float | None) -> list[Any]:
+    """The results of the jobs that one process got through."""
+    timeout = None if deadline is None else deadline - time.monotonic() + _GRACE_SECONDS
+    with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+        journal = Path(scratch, "journal")
+        try:
+            workers.call(_work, start, jobs, journal, deadline, timeout=timeout)
+        except WorkerTimedOut:
+            return _entries(journal) if journal.exists() else []
+        except WorkerFailed as error:
+            return [*_entries(journal), Crash()] if journal.exists() else [_Failure(error.cause)] * len(jobs)
+        return _entries(journal)
+
+
+def _work(start: Any, jobs: Sequence[Any], journal: Path, deadline: float | None) -> None:
     with Path(os.devnull).open("w") as nowhere, libraries(journal.parent) as opener:
         do = start(opener)
         with journal.open("wb", buffering=0) as file:
@@ -90,8 +123,11 @@ def _work(
                 if is_past(deadline):
                     break
                 faulthandler.dump_traceback_later(_JOB_SECONDS, exit=True, file=nowhere)
-                file.write(pickle.dumps(do(job)))
-        faulthandler.cancel_dump_traceback_later()
+                try:
+                    result = do(job)
+                except Exception as error:
+                    result = _Failure(without_values(error))
+                file.write(pickle.dumps(result))
 
 
 def _entries(journal: Path) -> list[Any]:

@@ -45,12 +45,12 @@ def check_readers(
     used = [each for each in usual_libraries(library.name for library in asked) if each.stock or each in asked]
     ok = {index: cell for index, cell in enumerate(cells) if cell.status == "ok"}
     with TemporaryDirectory(prefix="readers-", dir=folder, ignore_cleanup_errors=True) as scratch:
-        checks = _check_cells(table, ok, used, workers, Path(scratch), deadline)
+        checks, why_not = _check_cells(table, ok, used, workers, Path(scratch), deadline)
         timed = {key: check for key, check in checks.items() if any(key[1] == library.name for library in asked)}
         timed, startups, skipped = time_readers(table, ok, timed, workers, Path(scratch), deadline)
     checks |= timed
     if late := len(ok) * len(used) - len(checks):
-        skipped.insert(0, f"{late} of {len(ok) * len(used)} checks of who can read each file: the time ran out")
+        skipped.insert(0, f"{late} of {len(ok) * len(used)} checks of who can read each file: {why_not}")
     checked = [
         replace(cell, readers=[checks[index, each.name] for each in used if (index, each.name) in checks])
         for index, cell in enumerate(cells)
@@ -65,7 +65,7 @@ def _check_cells(
     workers: Workers,
     folder: Path,
     deadline: float | None,
-) -> dict[tuple[int, str], ReaderCheck]:
+) -> tuple[dict[tuple[int, str], ReaderCheck], str]:
     small = excerpt(table, _VALUES)
     checks, jobs = {}, []
     for index, cell in cells.items():
@@ -76,10 +76,11 @@ def _check_cells(
         if (able := [library for library in used if library.reads(cell.format)]) and not is_past(deadline):
             ask = Ask(cell.format, (str(write_like(cell, small, folder / f"check-{index}")),))
             jobs += [_Job(library.name, index, ask) for library in able]
-    for job, check in run_lanes(partial(_checker, small), in_lanes(jobs), workers, folder, deadline):
+    results, why_not = run_lanes(partial(_checker, small), in_lanes(jobs), workers, folder, deadline)
+    for job, check in results:
         crashed = ReaderCheck(reader=job.reader, outcome="cannot", reason="it crashed or hung")
         checks[job.cell, job.reader] = crashed if isinstance(check, Crash) else check
-    return checks
+    return checks, why_not
 
 
 def _checker(table: pa.Table, opener: Opener) -> Callable[[_Job], ReaderCheck]:

@@ -56,10 +56,17 @@ class DuckDB(Library):
         return self._connection.sql(frame.sql, params=frame.parameters).to_arrow_table()
 
     def answer(self, frame: _Query) -> Columns:
-        """Where the values of a JSON key differ in type, DuckDB keeps them in its JSON type, which is their text."""
+        """DuckDB keeps JSON values of mixed types as their JSON text, and a record with very many keys as one map."""
         result = self._connection.sql(frame.sql, params=frame.parameters)
-        mixed = [name for name, type_, *_ in result.description if frame.format == "jsonl" and str(type_) == "JSON"]
+        types = {name: str(type_) for name, type_, *_ in result.description}
         columns = self.columns(result.to_arrow_table())
+        if frame.format != "jsonl":
+            return columns
+        if list(types) == ["json"] and types["json"].startswith("MAP("):
+            rows = [{entry["key"]: entry["value"] for entry in row or ()} for row in values(columns["json"])]
+            columns = {name: [row.get(name) for row in rows] for name in rows[0]}
+            types = dict.fromkeys(columns, types["json"].removeprefix("MAP(VARCHAR, ").removesuffix(")"))
+        mixed = [name for name in columns if types[name] == "JSON"]
         return columns | {name: [text and json.loads(text) for text in values(columns[name])] for name in mixed}
 
     def remedies(self, ask: Ask) -> Iterator[Remedy]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -70,12 +70,13 @@ def time_readers(
     jobs.sort(key=lambda job: list(tasks).index(job.task))  # so that every cell gets its full read first
     truths = {task: _truth(table, task, names) for task, names in tasks.items()}
     timings: dict[_Key, list[tuple[str, _Timing]]] = defaultdict(list)
-    for job, timing in run_lanes(partial(_timer, truths), [jobs * _ROUNDS], workers, folder, deadline):
+    results, why_not = run_lanes(partial(_timer, truths), [jobs * _ROUNDS], workers, folder, deadline)
+    for job, timing in results:
         timings[job.key].append((job.task, _Timing(None, False, 0.0) if isinstance(timing, Crash) else timing))
     timed = {key: _with_times(checks[key], runs, table.num_rows) for key, runs in timings.items()}
     startups = {key[1]: runs[0][1].startup_seconds for key, runs in timings.items() if LIBRARIES[key[1]].slow_start}
     late = len(keys) * len(tasks) - sum(len(dict(runs)) for runs in timings.values())
-    skipped = [f"{late} of {len(keys) * len(tasks)} timings of the chosen readers: the time ran out"] if late else []
+    skipped = [f"{late} of {len(keys) * len(tasks)} timings of the chosen readers: {why_not}"] if late else []
     return timed, startups, skipped
 
 
@@ -89,7 +90,9 @@ def _with_times(check: ReaderCheck, runs: list[tuple[str, _Timing]], rows: int) 
 
 def _tasks(table: pa.Table) -> dict[str, tuple[str, ...]]:
     """Each task that the table has columns for, with those columns."""
-    columns = {field.name: table[field.name] for field in table.schema if table[field.name].null_count < len(table)}
+    spellings = Counter(name.casefold() for name in table.column_names)
+    nameable = [name for name in table.column_names if name and spellings[name.casefold()] == 1]  # also in SQL
+    columns = {name: table[name] for name in nameable if table[name].null_count < len(table)}
     texts = {name: _text(column) for name, column in columns.items() if kind(column.type) == "text"}
     integers = [name for name, column in columns.items() if is_.is_signed_integer(column.type)]
     floats = [name for name, column in columns.items() if is_.is_float64(column.type)]

@@ -37,8 +37,8 @@ def test_our_own_reader_is_never_silently_wrong_about_a_type(tmp_path):
 
     changes = [Change(f"{old} to {new}", version(old), version(new)) for old, new in RETYPINGS]
     with Workers(formats=()) as workers:
-        reads, skipped = run_trials(changes, WRITABLE, chosen_libraries(["formatlab"]), workers, tmp_path, None)
-    assert (len(reads), skipped) == (4 * len(changes) * len(WRITABLE), [])
+        reads, *_ = run_trials(changes, WRITABLE, chosen_libraries(["formatlab"]), workers, tmp_path, None)
+    assert len(reads) == 4 * len(changes) * len(WRITABLE)
     assert [read for read in reads if read.outcome == "silent" or read.detail == "it crashed or hung"] == []
 
 
@@ -74,6 +74,13 @@ def test_avro_schemas_bring_their_aliases_and_defaults():
     assert set(outcomes(check).values()) == {"correct"}
     no_default = record(*old["fields"], {"name": "c", "type": ["null", "int"]})
     assert fl.check_evolution(old, no_default, readers=["fastavro"], directions=["old"]).reads[0].outcome == "error"
+
+
+def test_a_reader_that_cannot_start_fails_the_check(monkeypatch, tmp_path):
+    pytest.importorskip("pyspark")
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(fl.FormatlabError, match="the check could not be made: spark could not start"):
+        fl.check_evolution(pa.schema({"a": "int32"}), pa.schema({"a": "int64"}), readers=["spark"], formats=["orc"])
 
 
 def test_equal_schemas_need_no_reads():

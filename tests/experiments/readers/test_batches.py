@@ -4,7 +4,7 @@ import time
 import pytest
 
 from formatlab.experiments.readers.batches import Crash, run_lanes
-from formatlab.experiments.workers import WorkerFailed, Workers
+from formatlab.experiments.workers import Workers
 
 
 @pytest.fixture(scope="module")
@@ -18,19 +18,20 @@ def doubling(opener):
 
 
 def failing(opener):
-    raise RuntimeError("no start")
+    return lambda number: 1 // number if number >= 0 else time.sleep(60)
 
 
 def test_a_worker_that_dies_loses_only_the_job_at_hand(workers, tmp_path):
-    results = run_lanes(doubling, [[1, 13, 2, 13], [3]], workers, tmp_path, None)
+    results, _ = run_lanes(doubling, [[1, 13, 2, 13], [3]], workers, tmp_path, None)
     assert results == [(1, 2), (13, Crash()), (2, 4), (13, Crash()), (3, 6)]
     assert not list(tmp_path.iterdir())
 
 
-def test_a_lane_that_cannot_start_is_an_error_rather_than_a_crash_of_each_job(workers, tmp_path):
-    with pytest.raises(WorkerFailed, match="no start"):
-        run_lanes(failing, [[1]], workers, tmp_path, None)
+def test_a_fault_of_the_experiment_does_not_pass_for_a_crash(workers, tmp_path):
+    results, why_not = run_lanes(failing, [[0, 1]], workers, tmp_path, None)
+    assert (results, why_not.startswith("it raised ZeroDivisionError")) == ([(1, 1)], True)
 
 
-def test_nothing_starts_after_the_deadline(workers, tmp_path):
-    assert run_lanes(doubling, [[1]], workers, tmp_path, time.monotonic()) == []
+def test_the_deadline_stops_a_job_that_hangs_and_starts_no_other(workers, tmp_path):
+    workers.wait()
+    assert run_lanes(failing, [[-1, 1]], workers, tmp_path, time.monotonic() + 0.2) == ([], "the time ran out")

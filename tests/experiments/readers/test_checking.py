@@ -95,6 +95,12 @@ def test_what_the_deadline_cuts_off_is_listed(workers, tmp_path):
     assert skipped == ["4 of 5 checks of who can read each file: the time ran out"]
 
 
+def test_duckdb_may_read_wide_json_as_a_map(tmp_path):
+    table = pa.table({f"c{number}": [number if number % 2 else str(number), None] for number in range(300)})
+    fl.write(table, path := tmp_path / "t.jsonl")
+    assert readable(path, table, ["duckdb"])
+
+
 def test_readable(tmp_path):
     fl.write(PLAIN, path := tmp_path / "t.parquet")
     assert readable(path, PLAIN, ["duckdb", "polars", "fastavro"])
