@@ -14,7 +14,10 @@ from formatlab.formats.base import Format
 from formatlab.formats.text.options import CsvOptions, CsvWriteOptions, ExcelOptions, TextOptions
 from formatlab.schema.mapping import Storage
 
-__all__ = ["CSV", "EXCEL", "JSON", "JSONL", "LINES", "STORAGE"]
+__all__ = ["CSV", "EXCEL", "FORCED", "JSON", "JSONL", "LINES", "STORAGE"]
+
+FORCED = b"formatlab.forced"
+"""A metadata key for a field of `Query.types` whose type the user chose for it, accepting that 007 becomes 7."""
 
 _HELD = (
     pa.types.is_null,
@@ -46,7 +49,7 @@ def _lazy(target: str) -> Callable[..., Any]:
 
 
 def _format(name: str, title: str, suffixes: tuple[str, ...], **facts: Any) -> Format:
-    usual = {"libraries": ("formatlab", "numba"), "read_options": TextOptions, "has_schema": False}
+    usual: dict[str, Any] = {"libraries": ("formatlab", "numba"), "read_options": TextOptions, "has_schema": False}
     return Format(name, title, suffixes, storage=lambda options: STORAGE, **(usual | facts))
 
 

@@ -47,7 +47,8 @@ class Block:
 
     def cut(self, size: int) -> "Block":
         """The first `size` bytes. This block must not be used afterwards."""
-        return Block(seal(np.frombuffer(self.data.base, np.uint8), size), size, self.offset, self.records, self.last)
+        writable: Any = self.data.base
+        return Block(seal(np.frombuffer(writable, np.uint8), size), size, self.offset, self.records, self.last)
 
 
 def batch_of(arrays: list[pa.Array], schema: pa.Schema, rows: int) -> pa.RecordBatch:
@@ -71,7 +72,7 @@ class Text:
         """The first `count` bytes."""
         buffer = allocate(count)
         top = buffer[: self._fill(self._open(0, self.source.size), buffer)].tobytes()
-        if top.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in top[:2] and b"\0" in top[2:4]:
+        if top.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or (b"\0" in top[:2] and b"\0" in top[2:4]):
             raise DataError(f"line 1: {_NOT_UTF8}")
         return top
 

@@ -3,15 +3,15 @@
 A cell is an int64: `kind << 60 | length << 30 | start`. A null or absent value is 0.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from formatlab.formats.jit import copy, helper, kernel, store64
-from formatlab.formats.text.machine import BACKSLASH, PADDING, QUOTE, allocate, byte, padded
+from formatlab.formats.text.machine import BACKSLASH, PADDING, QUOTE, allocate, byte, int64, padded
 
 BARE, QUOTED, DOUBLED, ESCAPED, OBJECT, ARRAY = range(1, 7)
 """The kinds. A quoted cell lies between its quotes; it may hold CSV's `DOUBLED` quotes or JSON's `ESCAPED` signs."""
@@ -22,6 +22,20 @@ _U = ord("u")
 _UNESCAPED = np.zeros(256, np.uint8)
 _UNESCAPED[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
 _HEX = np.array([int(chr(code), 16) if chr(code) in "0123456789abcdefABCDEF" else -1 for code in range(256)])
+
+
+T = TypeVar("T")
+
+
+class cached(Generic[T]):
+    """`functools.cached_property` without Python 3.11's lock, which all instances share and threads would queue at."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 class Flaw(Exception):
@@ -79,7 +93,7 @@ class Cells:
     def unfit(self, row: int, reason: str) -> Unfit:
         return Unfit(self.start(row), f"{self.text(row)!r} {reason}")
 
-    @cached_property
+    @cached
     def tally(self) -> tuple[int, int]:
         """A bit for each kind that occurs, with bit 0 for nulls, and the bytes of all cells."""
         return _tally(self.spans)
@@ -131,7 +145,7 @@ def _code_unit(data: np.ndarray, at: int) -> Any:
 def _unescape(data: np.ndarray, at: int) -> tuple[int, int, int]:
     """The escape at `at`: its UTF-8 as a word, the length of that, and its own length, which is 0 if it is wrong."""
     if data[at + 1] != _U:
-        code = np.int64(_UNESCAPED[data[at + 1]])
+        code = int64(_UNESCAPED[data[at + 1]])
         return code, 1, 2 if code else 0
     code, used = _code_unit(data, at), 6
     if code >> 10 == 0x36 and _code_unit(data, at + 6) >> 10 == 0x37:  # a surrogate pair

@@ -13,6 +13,7 @@ _DELIMITERS = ",;\t|"
 _ROWS = 40
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _VALUE = re.compile(r"(?i)[-+]?[.,]?\d[\d.,' \xa0]*(?:e[-+]?\d+)?|\d+[-/.:]\d[-+/.:\d TZAPM]*|true|false")
+_QUOTED_NUMBER = re.compile(r'"-?\d[-\d./]*"')
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,(?:\d\d?|\d{4,})")
 
@@ -72,7 +73,7 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     at = int(text.startswith("\ufeff"))
     for line in islice(_LINE.finditer(text, at), options.skip or 0):
         at = line.end()
-    if options.clean and (hint := re.compile(r'"?sep=(.)"?[,;]*(?:\r\n|\r|\n)').match(text, at)):  # Excel's
+    if options.clean and (hint := re.compile(r'sep=([^\w"])[,;]*(?:\r\n|\r|\n)').match(text, at)):  # Excel's
         delimiter, at = delimiter or hint[1], hint.end()
     samples = {}
     for candidate in delimiter or [each for each in _DELIMITERS if each == "," or each in text]:
@@ -80,7 +81,7 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
         samples[candidate] = list(islice(filled, _ROWS if options.clean else 1))
     delimiter = max(samples, key=lambda candidate: _score(samples[candidate], candidate))
     rows = samples[delimiter]
-    if not whole and len(rows) < (5 if options.clean else 1):
+    if not whole and len(rows) < (5 if options.clean and len(text) < 1 << 20 else 1):
         return None
     if not rows:
         return Dialect(delimiter, (), len(text))
@@ -101,9 +102,9 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     elif header and any(name != unquoted(field) for name, field in zip(names, first.fields, strict=False)):
         notes.append("empty or repeated column names are made unique")
     padded = options.clean and (_is_padded([first]) or _is_padded(body))
-    commas = options.clean and any(
-        _DECIMAL_COMMA.fullmatch(unquoted(field)) for row in body for field in row.fields if "," in field
-    )
+    quoted = _quotes_all(body)
+    fields = (unquoted(field) if quoted else field.strip() for row in body for field in row.fields if "," in field)
+    commas = options.clean and any(map(_DECIMAL_COMMA.fullmatch, fields))
     return Dialect(delimiter, names, first.stop if header else first.start, header, padded, commas, tuple(notes))
 
 
@@ -162,12 +163,17 @@ def _has_typed_column(first: Row, body: list[Row]) -> bool:
     return False
 
 
+def _quotes_all(rows: list[Row]) -> bool:
+    """Whether quotes say nothing in this file, because even numbers have them."""
+    return any(_QUOTED_NUMBER.fullmatch(field) for row in rows[:5] if '"' in row.fields[0] for field in row.fields)
+
+
 def _is_header(first: Row, body: list[Row]) -> bool:
     """A first row is data if it holds values, unless it stands out from the rows below as a header does."""
     values = [field for field in first.fields if _is_value(field)]
     if not values or _has_typed_column(first, body):
         return True
-    if all('"' in field for field in values) and not (body and all('"' in f for r in body for f in r.fields if f)):
+    if all('"' in field for field in values) and not _quotes_all(body):
         return True
     spelt = [unquoted(field) for field in values]
     if len(spelt) > 1 and spelt == [str(number) for number in range(len(spelt))] and len(spelt) + 1 >= first.extent:

@@ -1,5 +1,6 @@
 """Types that every value fits. Each block gives `Evidence` on a column, and the merged evidence gives a `Verdict`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from formatlab.limits import MAX_DEPTH
 
 MAX_STRUCT_FIELDS = 1000
 """Nested objects with more distinct keys use them as data, and stay JSON text."""
+
+_WITH_UNIT = re.compile(r"-?[$€£¥] ?-?\d[\d.,]*|-?\d[\d.,]*\s?[$€£¥%]")
 
 
 class Habits(NamedTuple):
@@ -85,6 +88,10 @@ class Verdict(NamedTuple):
     style: str = PLAIN
     doubt: str = ""
     """Why a column that looks typed stays text, and what settles it."""
+    unreadable: bool = False
+    """Whether even a stated type leaves its values open."""
+    forced: bool = False
+    """The user chose the type for this very column, and so accepts lost leading zeros and rounded fractions."""
 
 
 def merged(earlier: dict[str, Evidence], later: dict[str, Evidence]) -> dict[str, Evidence]:
@@ -117,7 +124,7 @@ def survey(cells: Cells, offset: int, habits: Habits, depth: int = 0) -> Evidenc
         if fits := {style: _fit(each) for style, each in found.items() if not isinstance(each, int)}:
             return Evidence(name, fits, place=_place(cells, offset, row))
         rows += found.values()  # type: ignore[arg-type]
-    return Evidence("text", place=_place(cells, offset, max(rows)), mixed=max(rows) > min(rows))
+    return Evidence("text", place=_place(cells, offset, max(rows)), mixed=cells.json or max(rows) > min(rows))
 
 
 def _styled(cells: Cells, family: type[Numbers] | type[Times], style: str, row: int) -> Numbers | Times | int:
@@ -141,8 +148,8 @@ def _fit(found: Numbers | Times) -> Fit:
 
 def _plain_numbers(cells: Cells, offset: int, found: Numbers) -> Evidence:
     if not found.traits & numbers.PRESENT and not cells.json:
-        words = (found.marks == numbers.NULL) & (cells.spans != 0)
-        return Evidence("missing" if words.any() else "nan")
+        words = (found.marks == numbers.NULL) & (cells.spans >> 60 == BARE)
+        return Evidence("nan" if found.traits & numbers.NAN and not words.any() else "missing")
     fit = _fit(found)
     if cells.json and fit.traits & numbers.NAN:
         fit = fit._replace(traits=fit.traits | numbers.INFINITE | numbers.FRACTION)
@@ -162,8 +169,8 @@ def _survey_json(cells: Cells, offset: int, depth: int) -> Evidence:
     if others := cells.kinds & ~(STRINGS if kind & STRINGS else kind):
         return Evidence("text", place=_place(cells, offset, cells.first(others)), mixed=True)
     if kind == 1 << ARRAY:
-        return Evidence("list", {}, {"": survey(Members.of(cells).items(), offset, Habits(), depth + 1)}, place)
-    if kind == 1 << OBJECT and len(Members.of(cells).names()) <= MAX_STRUCT_FIELDS:
+        return Evidence("list", {}, {"": survey(Members.of(cells).items, offset, Habits(), depth + 1)}, place)
+    if kind == 1 << OBJECT and len(Members.of(cells).names) <= MAX_STRUCT_FIELDS:
         columns = Members.of(cells).columns().items()
         return Evidence("struct", {}, {key: survey(each, offset, Habits(), depth + 1) for key, each in columns}, place)
     return Evidence("text", place=place)
@@ -186,12 +193,12 @@ def decide(evidence: Evidence, habits: Habits) -> Verdict:
 def _decide_number(fits: dict[str, Fit], habits: Habits) -> Verdict:
     style = habits.decimal or next(iter(fits))
     if style not in fits:
-        return Verdict(pa.string(), doubt=f"its decimal mark is not {style!r}; check --decimal")
+        return Verdict(pa.string(), doubt=f"its decimal mark is not {style!r}; check --decimal", unreadable=True)
     if fits.get(PLAIN) == fits[style] and not (habits.commas and not habits.decimal):
         style = PLAIN
-    elif not habits.decimal and len({fit.traits & numbers.FRACTION for fit in fits.values()}) > 1:
+    elif not habits.decimal and {".", ","} <= fits.keys() and (fits["."].traits | fits[","].traits) & numbers.FRACTION:
         doubt = "its mark is ambiguous, for decimals or for thousands; settle it with --decimal . or --decimal ,"
-        return Verdict(pa.string(), doubt=doubt)
+        return Verdict(pa.string(), doubt=doubt, unreadable=True)
     traits, whole, scale, inexact = fits[style]
     fraction, negative = traits & numbers.FRACTION, traits & numbers.NEGATIVE
     if traits & numbers.PADDED or (traits & numbers.SIGNED and not fraction and not negative):
@@ -217,7 +224,8 @@ def _decide_time(fits: dict[str, Fit], habits: Habits) -> Verdict:
     if len(styles) != 1:
         doubt = f"its dates are not in the order {order}; check --date-order" if order else ""
         cause = "day and month are ambiguous" if styles else "its years have two digits"
-        return Verdict(pa.string(), doubt=doubt or f"{cause}; settle it with --date-order dmy or --date-order mdy")
+        doubt = doubt or f"{cause}; settle it with --date-order dmy or --date-order mdy"
+        return Verdict(pa.string(), doubt=doubt, unreadable=True)
     fit = fits[styles[0]]
     unit, traits = ("s", "ms", "us", "ns")[(fit.scale + 2) // 3], fit.traits & ~(times.NULL | times.DISTANT)
     if unit == "ns" and fit.traits & times.DISTANT:
@@ -242,5 +250,7 @@ def remarks(name: str, evidence: Evidence, habits: Habits) -> Iterator[Remark]:
         yield Remark(f"column {name!r} stays text because its values are of several types", evidence.place)
     elif doubt := decide(evidence, habits).doubt:
         yield Remark(f"column {name!r} stays text because {doubt}", evidence.place)
+    elif evidence.family == "text" and habits.clean and evidence.place and _WITH_UNIT.fullmatch(evidence.place.text):
+        yield Remark(f"column {name!r} stays text because a number would lose its unit", evidence.place)
     elif evidence.family == "time" and any(fit.traits & times.SHIFTED for fit in evidence.fits.values()):
         yield Remark(f"column {name!r} is converted to UTC; --types can keep it as a string", None)

@@ -19,6 +19,9 @@ TAB, LF, CR, SPACE, QUOTE, HASH, PLUS, COMMA, MINUS, POINT, ZERO, COLON, BACKSLA
 OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT = b"[]{}"
 ZEROS = 0x3030303030303030
 
+int64: Any = np.int64
+"""Also wraps constants for helpers, which Numba would otherwise compile again for each one."""
+
 
 def word(text: str) -> int:
     """Up to 8 characters as the number that `load64` reads and `store64` writes."""
@@ -63,6 +66,14 @@ def _lowest_bit(typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), build
 
 
+def _leading_zeros(typing: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.uint64), build
+
+
+leading_zeros = intrinsic(_leading_zeros)
 matches = intrinsic(_matches)
 """`matches(data, at, byte)`: a bit for each of the 64 bytes from `at` that equals `byte`."""
 lowest_bit = intrinsic(_lowest_bit)
@@ -72,10 +83,10 @@ lowest_bit = intrinsic(_lowest_bit)
 @helper
 def byte(data: np.ndarray, at: int) -> Any:
     """An unsigned index spares the test for a negative one."""
-    return np.int64(data[np.uint64(at)])
+    return int64(data[np.uint64(at)])
 
 
 @helper
 def prefix(data: np.ndarray, at: int, count: int) -> Any:
     """The `word` of 1 to 8 bytes."""
-    return np.int64(load64(data, at) & (np.uint64(0xFFFFFFFFFFFFFFFF) >> np.uint64(64 - 8 * count)))
+    return int64(load64(data, at) & (np.uint64(0xFFFFFFFFFFFFFFFF) >> np.uint64(64 - 8 * count)))

@@ -27,7 +27,7 @@ def open_workbook(source: Input, options: ExcelOptions) -> TextReader:
     """A sheet is read as the CSV that it would be saved as, so titles, totals and types are treated alike."""
     from formatlab.formats.text.workbook import sheet_as_csv
 
-    sheet, saved, notes = sheet_as_csv(source, options.sheet)
+    sheet, saved, notes = sheet_as_csv(source, options)
     text = Text(saved, TextOptions())
     shape = Delimited(text, ",", options)
     shape.notes += notes

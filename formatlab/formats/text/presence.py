@@ -34,7 +34,7 @@ def occurring(columns: dict[str, Cells], fields: Iterable[pa.Field], above: Path
             if inner := _members(field.type):
                 cells = columns[field.name] if columns[field.name].json else unwrapped(columns[field.name])
                 while cells.kinds == 1 << ARRAY:
-                    cells = Members.of(cells).items()
+                    cells = Members.of(cells).items
                 if cells.kinds == 1 << OBJECT:
                     children = Members.of(cells).columns(frozenset(each.name for each in inner))
                     yield from occurring(children, inner, (*above, field.name))

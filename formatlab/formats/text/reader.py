@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from formatlab.errors import DataError, note
 from formatlab.formats.base import Layout, Misfit, Query, Reader
-from formatlab.formats.text import presence
+from formatlab.formats.text import FORCED, presence
 from formatlab.formats.text.blocks import Block, Text, batch_of
 from formatlab.formats.text.cells import Flaw, Unfit
 from formatlab.formats.text.inference import Evidence, Place, Remark, Verdict, decide, merged, remarks, survey
@@ -17,11 +17,11 @@ from formatlab.formats.text.machine import padded
 from formatlab.formats.text.parsing import family_of, parse
 from formatlab.formats.text.parsing.numbers import Numbers
 from formatlab.formats.text.parsing.styles import PLAIN
-from formatlab.formats.text.tables import Shape
+from formatlab.formats.text.tables import Shape, seek_line
 from formatlab.threads import ordered_map
 
 _BLOCK_BYTES = 1 << 20
-_COLUMN_BYTES = 16 << 10
+_COLUMN_BYTES = 32 << 10
 """Each column of a block costs a few Python calls, so a wide table gets larger blocks."""
 _GLANCE_BYTES = 64 << 10
 _STYLE = b"formatlab.style"
@@ -114,10 +114,9 @@ class TextReader(Reader):
             return 0
         if not self._text.seekable or not shape.splittable:
             return size
-        if not exact and offset > shape.start + _BLOCK_BYTES:
-            at, seek = offset - 1, lambda *window: Shape.seek(shape, *window)
-        else:
-            at, seek = self._known if self._known < offset else shape.start, shape.seek  # type: ignore[assignment]
+        nearby = not exact and offset > shape.start + _BLOCK_BYTES
+        at = offset - 1 if nearby else self._known if self._known < offset else shape.start
+        seek = seek_line if nearby else shape.seek
         slack = 1 << 10
         while at < size:
             target = min(max(offset - at, 1), _BLOCK_BYTES)
@@ -142,8 +141,7 @@ class TextReader(Reader):
 
     def _blocks(self, query: Query, size: int = 0) -> Iterator[Block]:
         start, stop = query.span or (0, None)
-        width = len(self._shape.names or ()) or len(query.types or ())
-        usual = min(max(_BLOCK_BYTES, width * _COLUMN_BYTES), 16 * _BLOCK_BYTES) if width else 2 * _BLOCK_BYTES
+        usual = min(max(_BLOCK_BYTES, self._shape.weight * _COLUMN_BYTES), 16 * _BLOCK_BYTES)
         if query.head is not None and query.head <= 1000:
             usual = _GLANCE_BYTES
         return self._text.blocks(max(start, self._shape.start), stop, size or usual, self._shape.seek)
@@ -187,7 +185,7 @@ class TextReader(Reader):
                 verdict = parsed.get(name) or (decide(part.evidence[name], shape.habits) if own else None)
                 try:
                     if verdict:
-                        part.arrays[name] = verdict, parse(cells, name, verdict.kind, verdict.style)
+                        part.arrays[name] = verdict, parse(cells, name, verdict.kind, verdict.style, verdict.forced)
                 except Unfit:
                     if guessing and name not in given:
                         raise Misfit from None
@@ -210,7 +208,7 @@ class TextReader(Reader):
             fields = self._present(fields, query if any(styles.values()) else replace(query, span=None))
         if shape.habits.clean and (open_ := {f.name: f for f in fields if family_of(f.type) and not styles[f.name]}):
             styles |= self._styles(open_)
-        return {each.name: Verdict(each.type, styles[each.name] or PLAIN) for each in fields}
+        return {f.name: Verdict(f.type, styles[f.name] or PLAIN, forced=FORCED in (f.metadata or {})) for f in fields}
 
     def _present(self, fields: list[pa.Field], query: Query) -> list[pa.Field]:
         """Reads until every key has occurred, which is nearly always in the first record."""
@@ -235,7 +233,7 @@ class TextReader(Reader):
             columns = self._shape.split(block, frozenset(fields), False).columns
         for name, cells in columns.items():
             verdict = decide(survey(cells, block.offset, habits), habits)
-            if "--d" in verdict.doubt:  # only --decimal or --date-order can tell the values
+            if verdict.unreadable:
                 raise DataError(f"column {name!r} cannot be read as {fields[name].type} because {verdict.doubt}")
             dates = habits.date_order and f"{habits.date_order}, short years"
             stated = habits.decimal if family_of(fields[name].type) is Numbers else dates

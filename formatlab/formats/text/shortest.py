@@ -1,6 +1,6 @@
-"""The shortest decimal that identifies a float, by Giulietti's Schubfach method.
+"""Between floats and decimals: the shortest decimal for a float, and the nearest double to a decimal.
 
-The writer spells floats with it, and the reader uses it to tell whether a double keeps every digit of a text.
+The writer spells floats with the first, and the reader uses it to tell whether a float keeps every digit of a text.
 """
 
 from typing import Any
@@ -11,6 +11,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from formatlab.formats.jit import helper
+from formatlab.formats.text.machine import int64, leading_zeros
 
 _LEAST_POWER = -292
 
@@ -56,7 +57,7 @@ def without_zeros(digits: Any, power: int) -> tuple[Any, int]:
 
 @helper
 def shortest(bits: int, single: bool) -> tuple[Any, int]:
-    """Digits and a power of ten, from the bits of a positive, finite double or `single` float."""
+    """Digits and a power of ten, from the bits of a positive, finite double or `single` float (Schubfach)."""
     width, bias = (23, 150) if single else (52, 1075)
     fraction, exponent = bits & ((1 << width) - 1), bits >> width
     mantissa = fraction | (1 << width) if exponent else fraction
@@ -79,3 +80,17 @@ def shortest(bits: int, single: bool) -> tuple[Any, int]:
     else:
         digits += value + (digits & 1) > 4 * digits + 2
     return without_zeros(np.uint64(digits), power)
+
+
+@helper
+def nearest(digits: Any, power: int) -> Any:
+    """The bits of the double nearest to `digits * 10**power` (Eisel and Lemire), or -1 for a tie or an extreme."""
+    if digits == 0 or not _LEAST_POWER <= power <= 288:
+        return -1 if digits else 0
+    zeros = leading_zeros(digits)
+    top = _scaled(_POWERS[power - _LEAST_POWER, 0], _POWERS[power - _LEAST_POWER, 1], digits << np.uint64(zeros))
+    spare = 10 + (top < 0)  # the bits after the 53 that are kept
+    if top & ((1 << spare) - 1) == 1 << (spare - 1):
+        return -1
+    mantissa = (int64(np.uint64(top) >> np.uint64(spare - 1)) + 1) >> 1
+    return ((((power * 1741647) >> 19) - zeros + spare + 1075) << 52) + mantissa

@@ -33,11 +33,17 @@ class Split(NamedTuple):
     """Rows that need a note: its words with `{}` for a plural s, to their number and the first one's place."""
 
 
+def seek_line(data: np.ndarray, size: int, target: int) -> tuple[int, int]:
+    return seek_record(data, size, target, 0, False, False)
+
+
 class Shape(ABC):
     start = 0
     """The offset of the first record."""
     names: tuple[str, ...] | None = None
     """None where only the records tell."""
+    weight = 1
+    """About how many CSV columns a record is worth."""
     habits = Habits()
     notes: tuple[str, ...] = ()
     details: Mapping[str, str] = {}
@@ -47,7 +53,7 @@ class Shape(ABC):
 
     def seek(self, data: np.ndarray, size: int, target: int) -> tuple[int, int]:
         """As `blocks.Seek`."""
-        return seek_record(data, size, target, 0, False, False)
+        return seek_line(data, size, target)
 
     @abstractmethod
     def split(self, block: Block, wanted: frozenset[str] | None, inferring: bool) -> Split: ...
@@ -70,7 +76,7 @@ class Delimited(Shape):
         self.start = len(sample[: dialect.start].encode(errors="surrogateescape"))
         with text.naming_lines(0):
             Block(np.frombuffer(top, np.uint8), self.start).check_text()
-        self.names, self.notes = dialect.names, dialect.notes
+        self.names, self.notes, self.weight = dialect.names, dialect.notes, len(dialect.names)
         self.habits = Habits(options.clean, options.decimal, options.date_order, dialect.commas)
         self.details = {"delimiter": repr(dialect.delimiter), "header": "yes" if dialect.header else "no"}
         self.splittable = not options.footer
@@ -134,6 +140,8 @@ class Objects(Shape):
         self.start, self._array = opening.end(), bool(opening[1])
         lines = [line.strip() for line in top[self.start :].split(b"\n", 20)[:-1]]
         whole = all(line.startswith(b"{") and line.endswith(b"}") for line in lines if line)
+        first = top[self.start :].partition(b"\n" if whole and not self._array else b"}")[0]
+        self.weight = 4 * first.count(b'":')  # a key takes more room than its value
         self.splittable = not self._array and whole and (bool(lines) or b"\r" not in top)
         self.details = {"records": "an array" if self._array else "one a line" if whole else "several lines each"}
 

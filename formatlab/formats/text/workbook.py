@@ -1,6 +1,8 @@
 """One sheet of a workbook, as CSV."""
 
 import io
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -9,26 +11,37 @@ from formatlab.codecs import CODECS
 from formatlab.codecs.streams import open_reader
 from formatlab.errors import DataError, UsageError, unknown
 from formatlab.formats.base import Input
+from formatlab.formats.text.options import ExcelOptions
 
 
-def sheet_as_csv(source: Input, sheet: str | int | None) -> tuple[str, Input, tuple[str, ...]]:
-    """The sheet's name, its text with a line for each row, and notes. The default is the first that holds anything."""
+def sheet_as_csv(source: Input, options: ExcelOptions) -> tuple[str, Input, tuple[str, ...]]:
+    """The sheet's name, its text with a line for each row, and notes."""
+    sheet, spelt = options.sheet, partial(_spelt, point=options.decimal or ".")
     content = open_reader(source.codec, source.file.get_stream(0, source.size)).read()
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        for name in visible if sheet is None else [_named(sheet, book.sheet_names)]:
-            if (cells := book.get_sheet_by_name(name)).start is not None:
-                break
-        else:
-            raise DataError("the sheet holds no rows; choose another one with --sheet")
+        name, cells = _first_table(book, visible if sheet is None else [_named(sheet, book.sheet_names)])
         rows = cells.to_python()
     except CalamineError as error:
         raise DataError(f"the workbook cannot be read ({error}); save it again, without a password") from None
-    text = ("\n" * cells.start[0] + "".join(",".join(map(_spelt, row)) + "\n" for row in rows)).encode()
+    text = ("\n" * cells.start[0] + "".join(",".join(map(spelt, row)) + "\n" for row in rows)).encode()
     others = sheet is None and len(visible) > 1
     notes = (f"sheet {name!r} is read, of {len(visible)}; --sheet chooses another",) if others else ()
     return name, Input(source.name, pa.BufferReader(text), len(text), CODECS["none"]), notes
+
+
+def _first_table(book: CalamineWorkbook, names: list[str]) -> tuple[str, Any]:
+    """The first sheet with several columns or many rows, which passes over a cover; or else the first with a cell."""
+    small = []
+    for name in names:
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
+        if (cells.width > 1 and cells.height > 1) or cells.height > 20:
+            return name, cells
+        small += [(name, cells)] if cells.start is not None else []
+    if not small:
+        raise DataError("the sheet holds no rows; choose another one with --sheet")
+    return small[0]
 
 
 def _named(sheet: str | int, names: list[str]) -> str:
@@ -39,10 +52,10 @@ def _named(sheet: str | int, names: list[str]) -> str:
     raise UsageError(unknown("sheet", sheet, names))
 
 
-def _spelt(value: object) -> str:
+def _spelt(value: object, point: str) -> str:
     """A workbook holds every number as a double, so a whole one is spelt as an integer."""
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
+        value = int(value) if value.is_integer() and abs(value) < 2**53 else repr(value).replace(".", point)
     text = str(value)
     needs_quotes = text.strip() and (text[0] in " \t" or any(sign in text for sign in ',"\r\n'))
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text

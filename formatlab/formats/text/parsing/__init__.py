@@ -30,13 +30,16 @@ def family_of(kind: pa.DataType) -> type[Numbers] | type[Times] | None:
     return Times if pa.types.is_date32(kind) or pa.types.is_time(kind) or pa.types.is_timestamp(kind) else None
 
 
-def parse(cells: Cells, name: str, kind: pa.DataType, style: str = PLAIN) -> pa.Array:
+def parse(cells: Cells, name: str, kind: pa.DataType, style: str = PLAIN, forced: bool = False) -> pa.Array:
     result: pa.Array | int
     if pa.types.is_string(kind):
         return cells.strings()
     if family := family_of(kind):
-        found = scanned(cells, family, style)
-        result = found if isinstance(found, int) else found.array(kind)
+        result = scanned(cells, family, style)
+        if isinstance(result, Numbers):
+            result = result.array(kind, forced)
+        elif isinstance(result, Times):
+            result = result.array(kind)
     elif pa.types.is_boolean(kind):
         result = booleans(cells)
     elif pa.types.is_null(kind):
@@ -68,7 +71,7 @@ def _nested(cells: Cells, name: str, kind: pa.DataType) -> pa.Array | int:
         columns = members.columns(frozenset(field.name for field in kind))
         buffers, children = [], parse_fields(columns, len(cells), kind, f"{name}.")
     else:
-        buffers, children = [pa.py_buffer(members.offsets)], [parse(members.items(), name, kind.value_type)]
+        buffers, children = [pa.py_buffer(members.offsets)], [parse(members.items, name, kind.value_type)]
     return pa.Array.from_buffers(kind, len(cells), [cells.validity(), *buffers], children=children)
 
 

@@ -1,17 +1,16 @@
 """Numbers. One pass finds each cell's digits and power of ten; they then tell which types fit, and give the values."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from formatlab.formats.jit import helper, kernel, load64
-from formatlab.formats.text.cells import BARE, Cells, bitmap, extent, pack
-from formatlab.formats.text.machine import MINUS, PLUS, POINT, ZERO, ZEROS, allocate, byte
+from formatlab.formats.text.cells import BARE, Cells, bitmap, cached, extent, pack
+from formatlab.formats.text.machine import MINUS, PLUS, POINT, ZERO, ZEROS, allocate, byte, int64
 from formatlab.formats.text.parsing.words import folded, folded_word, is_missing, trimmed
-from formatlab.formats.text.shortest import shortest, without_zeros
+from formatlab.formats.text.shortest import nearest, shortest, without_zeros
 
 NULL, PRESENT, NEGATIVE, FRACTION, NAN, INFINITE, LONG, SIGNED, PADDED, UNSIGNED, HUGE, UNGROUPED = (
     1 << i for i in range(12)
@@ -54,17 +53,19 @@ class Numbers:
     def first(self, traits: int) -> int:
         return int(np.argmax(self.marks & traits))
 
-    @cached_property
+    @cached
     def inexact(self) -> int:
         """The first row that a double would change, or -1."""
         if self.whole + self.scale <= 15:
             return -1
-        return self.first(LONG) if self.traits & LONG else self._first_changed(self._doubles, False, 0)
+        return self.first(LONG) if self.traits & LONG else self._first_changed(self._doubles, 0, 0)
 
-    def array(self, kind: pa.DataType) -> pa.Array | int:
-        """The column as `kind`, or else a row that does not fit."""
+    def array(self, kind: pa.DataType, forced: bool) -> pa.Array | int:
+        """The column as `kind`, or else a row that does not fit. If `forced`, zeros may drop and fractions round."""
+        if self.traits & PADDED and not forced:
+            return self.first(PADDED)
         if pa.types.is_floating(kind):
-            return self._floats(kind)
+            return self._floats(kind, forced)
         missing = NULL if self.cells.json else NULL | NAN
         if wrong := self.traits & (NAN | INFINITE) & ~missing:
             return self.first(wrong)
@@ -91,7 +92,8 @@ class Numbers:
 
     def _decimals(self, kind: pa.DataType, missing: int) -> pa.Array | int:
         if self.whole > kind.precision - kind.scale or self.scale > 76 - self.whole:
-            return int(np.argmax(self.cells.spans >> 30 & 0xFFFF))  # the longest
+            sizes = np.abs(self._doubles)
+            return int(np.nanargmax(sizes) if self.whole > kind.precision - kind.scale else self.powers.argmin())
         if self.scale > kind.scale or self.whole + kind.scale > 18:
             wide = _cast(self._texts(missing), pa.decimal256(76, min(max(self.scale, kind.scale), 76 - self.whole)))
             return wide if isinstance(wide, int) else _cast(wide, kind)
@@ -100,21 +102,23 @@ class Numbers:
         words[1::2] = words[::2] >> 63
         return self._wrap(kind, words, missing)
 
-    def _floats(self, kind: pa.DataType) -> pa.Array | int:
-        """Whoever names a float type accepts the nearest float to a fraction, but not a changed integer."""
+    def _floats(self, kind: pa.DataType, forced: bool) -> pa.Array | int:
+        """A fraction of 17 digits is how many programs print a double, so it is taken for the nearest one."""
         single = kind.byte_width == 4
         values = self._by_arrow(kind) if single else self._doubles
-        if self.whole > (7 if single else 15):
-            changed = self._first_changed(values, single, FRACTION)
-            overflown = np.isinf(values) & (self.marks & (INFINITE | NULL) == 0)
-            if changed >= 0 or overflown.any():
-                return changed if changed >= 0 else int(overflown.argmax())
+        if self.whole + self.scale > (6 if single else 15):
+            changed = self._first_changed(values, 0 if single else 10**17, FRACTION if forced else 0)
+            if changed >= 0:
+                return changed
+        if forced and (overflown := np.isinf(values) & (self.marks & (INFINITE | NULL) == 0)).any():
+            return int(overflown.argmax())
         return self._wrap(kind, values, NULL)
 
-    @cached_property
+    @cached
     def _doubles(self) -> np.ndarray:
         values = allocate(len(self.marks), np.float64)
-        return values if _easy_doubles(self.digits, self.powers, self.marks, values) else self._by_arrow(pa.float64())
+        done = _to_doubles(self.digits, self.powers, self.marks, values, values.view(np.int64))
+        return values if done else self._by_arrow(pa.float64())
 
     def _by_arrow(self, kind: pa.DataType) -> np.ndarray:
         floats = pc.cast(self._texts(NULL), kind)
@@ -125,9 +129,11 @@ class Numbers:
         _bare(self.cells.data, self.cells.spans, self.marks, missing, spans)
         return Cells(self.cells.data, spans, False).strings()
 
-    def _first_changed(self, values: np.ndarray, single: bool, exempt: int) -> int:
-        bits = np.abs(values).view(f"i{values.itemsize}").astype(np.int64, copy=False)
-        return _first_changed(self.digits, self.powers, self.marks, bits, single, exempt | NULL | NAN | INFINITE)
+    def _first_changed(self, values: np.ndarray, trusted: int, exempt: int) -> int:
+        """Fractions whose digits are below `trusted` pass, as do cells with an `exempt` trait."""
+        bits = values.view(f"i{values.itemsize}").astype(np.int64, copy=False)
+        exempt |= NULL | NAN | INFINITE
+        return _first_changed(self.digits, self.powers, self.marks, bits, values.itemsize == 4, trusted, exempt)
 
 
 def _cast(array: pa.Array, kind: pa.DataType) -> pa.Array | int:
@@ -142,6 +148,20 @@ def _cast(array: pa.Array, kind: pa.DataType) -> pa.Array | int:
 
 
 @helper
+def _all_digits(lanes: int) -> bool:
+    """Whether each byte is at most 9."""
+    return (lanes | lanes + 0x0606060606060606) & ~0x0F0F0F0F0F0F0F0F == 0
+
+
+@helper
+def _eight_digits(lanes: int) -> int:
+    """The number that has a digit in each byte, by joining neighbours three times."""
+    lanes = (lanes * 2561 >> 8) & 0x00FF00FF00FF00FF
+    lanes = (lanes * 6553601 >> 16) & 0x0000FFFF0000FFFF
+    return lanes * 42949672960001 >> 32
+
+
+@helper
 def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int]:
     """Any cell's traits, digits, power of ten, and digits before the point. The traits are 0 if it is no number."""
     at, stop = trimmed(data, cell)
@@ -150,8 +170,14 @@ def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int
     start, sign = at, byte(data, at)
     traits = PRESENT | NEGATIVE * (sign == MINUS) | SIGNED * (sign == PLUS)
     first = at = at + (traits != PRESENT)
-    digits, power, seen, significant, point = np.uint64(0), 0, 0, 0, -1
+    digits, power, seen, significant, dropped, point = np.uint64(0), 0, 0, 0, 0, -1
     while at < stop:
+        if stop - at >= 8 and 0 < significant <= 11:
+            lanes = int64(load64(data, at)) ^ ZEROS
+            if _all_digits(lanes):
+                digits = digits * np.uint64(10**8) + np.uint64(_eight_digits(lanes))
+                at, seen, significant, power = at + 8, seen + 8, significant + 8, power - 8 * (point >= 0)
+                continue
         digit = byte(data, at) - ZERO
         if digit == POINT - ZERO and point < 0:
             point = at
@@ -164,7 +190,7 @@ def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int
             if digits < _NEARLY_FULL or (digits == _NEARLY_FULL and digit <= 5):
                 digits = digits * np.uint64(10) + np.uint64(digit)
             else:
-                power += 1
+                dropped += 1
                 traits |= LONG if digit else 0
         at += 1
     if seen == 0:
@@ -178,8 +204,9 @@ def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int
     if point >= 0:
         grouped = stop - point == 4 and at == stop and 1 <= leading == whole <= 3
         traits |= FRACTION if grouped else FRACTION | UNGROUPED
-    elif power:
+    elif dropped:
         traits |= UNSIGNED | HUGE
+    power += 0 if traits & LONG else dropped
     if at < stop:
         sign = byte(data, at + 1)
         first = at + 1 + (sign in (MINUS, PLUS))
@@ -197,7 +224,7 @@ def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int
     negative = traits & NEGATIVE != 0
     traits |= UNSIGNED * (digits > np.uint64(0x7FFFFFFFFFFFFFFF) + np.uint64(negative))
     traits |= FRACTION * (negative and digits == 0)  # no integer holds -0
-    return traits, -np.int64(digits) if negative else np.int64(digits), power, whole if digits else 0
+    return traits, -int64(digits) if negative else int64(digits), power, whole if digits else 0
 
 
 @kernel
@@ -212,14 +239,11 @@ def _scan(
         count = stop - start - negative
         # Up to 8 digits are checked and converted in one word, right-aligned behind zeros.
         text = load64(data, start + negative) ^ np.uint64(ZEROS)
-        lanes = np.int64(text << np.uint64(64 - 8 * count & 63))
-        wrong = (lanes | lanes + 0x0606060606060606) & ~0x0F0F0F0F0F0F0F0F
+        lanes = int64(text << np.uint64(64 - 8 * count & 63))
         padded = (text & np.uint64(0xFF) == 0) & (stop - start > 1)
-        if (wrong == 0) & (count > 0) & (count <= 8) & (not padded):
-            lanes = (lanes * 2561 >> 8) & 0x00FF00FF00FF00FF
-            lanes = (lanes * 6553601 >> 16) & 0x0000FFFF0000FFFF
-            value = lanes * 42949672960001 >> 32
-            mark, value, power, count = PRESENT | NEGATIVE * negative, -value if negative else value, 0, count
+        if _all_digits(lanes) & (count > 0) & (count <= 8) & (not padded):
+            value = _eight_digits(lanes)
+            mark, value, power = PRESENT | NEGATIVE * negative, -value if negative else value, 0
             count -= value == 0
         elif spans[i] == 0:
             mark, value, power, count = NULL, 0, 0, 0
@@ -229,21 +253,26 @@ def _scan(
                 return i, 0, 0, 0
         digits[i], powers[i], marks[i] = value, power, mark
         traits |= mark
-        whole, scale = max(whole, count), max(scale, -power if not mark & LONG else stop - start - count - 1 - negative)
+        whole, scale = max(whole, count), max(scale, -power)
     return -1, traits, whole, scale
 
 
 @kernel
-def _easy_doubles(digits: np.ndarray, powers: np.ndarray, marks: np.ndarray, out: np.ndarray) -> bool:
-    """Where the digits and the power of ten are both exact doubles, one operation rounds rightly. False otherwise."""
+def _to_doubles(digits: np.ndarray, powers: np.ndarray, marks: np.ndarray, out: np.ndarray, bits: np.ndarray) -> bool:
+    """`out` and `bits` are views of one array. False if some value needs more than 128 bits to round rightly."""
     for i in range(len(marks)):
-        size, power = np.uint64(-digits[i] if marks[i] & NEGATIVE else digits[i]), powers[i]
-        if marks[i] & LONG or abs(power) > 22 or (power != 0 and size > np.uint64(1 << 53)):
-            return False
-        value = np.float64(size) / _EXACT_TENS[-power] if power <= 0 else np.float64(size) * _EXACT_TENS[power]
+        size, power = np.uint64(-digits[i] if marks[i] & NEGATIVE else digits[i]), int64(powers[i])
         if marks[i] & (NAN | INFINITE):
-            value = np.nan if marks[i] & NAN else np.inf
-        out[i] = -value if marks[i] & NEGATIVE else value
+            out[i] = np.nan if marks[i] & NAN else np.inf
+        elif power == 0:
+            out[i] = np.float64(size)
+        elif -22 <= power < 0 and size < np.uint64(10**12):  # both are exact doubles, so one division rounds rightly
+            out[i] = np.float64(size) / _EXACT_TENS[-power]
+        else:
+            bits[i] = nearest(size, power)
+        if bits[i] < 0 or marks[i] & LONG:
+            return False
+        bits[i] |= int64(marks[i] & NEGATIVE != 0) << 63
     return True
 
 
@@ -252,20 +281,22 @@ def _bare(data: np.ndarray, spans: np.ndarray, marks: np.ndarray, missing: int, 
     """The cells as Arrow's casts want them: without spaces, a plus or a word for null."""
     for i in range(len(spans)):
         start, stop = trimmed(data, spans[i])
-        out[i] = 0 if marks[i] & missing else pack(np.int64(BARE), start + (marks[i] & SIGNED != 0), stop)
+        out[i] = 0 if marks[i] & missing else pack(int64(BARE), start + (marks[i] & SIGNED != 0), stop)
 
 
 @kernel
 def _first_changed(
-    digits: np.ndarray, powers: np.ndarray, marks: np.ndarray, bits: np.ndarray, single: bool, exempt: int
+    digits: np.ndarray, powers: np.ndarray, marks: np.ndarray, bits: np.ndarray, single: bool, trusted: int, exempt: int
 ) -> int:
     """The first row whose text differs from the shortest spelling of its float, or -1."""
     for i in range(len(marks)):
-        size, power = np.uint64(-digits[i] if marks[i] & NEGATIVE else digits[i]), np.int64(powers[i])
-        if marks[i] & exempt or size == 0 or (size < np.uint64(10**15) and abs(power) < 290 and not single):
+        size, power = np.uint64(-digits[i] if marks[i] & NEGATIVE else digits[i]), int64(powers[i])
+        safe = max(0 if single else 10**15, trusted if marks[i] & FRACTION else 0)
+        if marks[i] & exempt or size == 0 or (size < np.uint64(safe) and abs(power) < 290):
             continue
-        if marks[i] & LONG or not 0 < bits[i] < (0x7F800000 if single else 0x7FF0000000000000):
+        magnitude = bits[i] & (0x7FFFFFFF if single else 0x7FFFFFFFFFFFFFFF)
+        if marks[i] & LONG or not 0 < magnitude < (0x7F800000 if single else 0x7FF0000000000000):
             return i
-        if shortest(bits[i], single) != without_zeros(size, power):
+        if shortest(magnitude, single) != without_zeros(size, power):
             return i
     return -1

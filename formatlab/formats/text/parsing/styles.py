@@ -22,7 +22,7 @@ class Style:
 
     def rewrite(self, cells: Cells) -> Cells:
         strings = pc.utf8_trim_whitespace(cells.strings())
-        for pattern, replacement in self.steps:
+        for pattern, replacement in (*self.steps, (r"(\d)$", r"\1 ")):  # the space keeps cells apart
             strings = pc.replace_substring_regex(strings, pattern, replacement)
         return Cells.of(strings, json=cells.json)
 
@@ -35,13 +35,14 @@ def _number_style(point: str, group: str) -> Style:
     number = rf"^([+-]?(?:(?:{whole}|\d*)(?:\{point}\d+)?|{spaced})(?:[eE][+-]?\d+)?)$"
     steps = (
         ("^−", "-"),
+        (r"^(\d.*)-$", r"-\1"),
         (r"^\((\d.*)\)$", r"-\1"),  # as accountants write a loss
         (number, r"=\1"),
         (r"^[^=].*\d.*|^\d.*", "!"),  # what is no number in this style must not pass as a plain one
         (rf"^=|(\d)(?:{mark}| )", r"\1"),
         (rf"\{point}", "."),
     )
-    return Style(r"\s*[-+−(]?[\d.,][\d.,'’\s]*(?:[eE][+-]?\d+)?\)?\s*$", steps)
+    return Style(r"\s*[-+−(]?[\d.,][\d.,'’\s]*(?:[eE][+-]?\d+)?[)-]?\s*$", steps)
 
 
 def _numeric_dates(day: int, month: int, *, short_years: bool) -> Style:
@@ -54,9 +55,9 @@ def _numeric_dates(day: int, month: int, *, short_years: bool) -> Style:
 
 
 _MONTHS = (
-    "jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sep(?:t|tember)? oct(?:ober)? "
-    "nov(?:ember)? dec(?:ember)?"
-).split()
+    "jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?", "aug(?:ust)?",
+    "sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?",
+)  # fmt: skip
 _DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
 _NAMED = Style(
     r"\s*(?:\d{4}[./]\d\d?[./]\d|(?i:.*\b(?:" + "|".join(_MONTHS) + r")\b.*\d{4}))",

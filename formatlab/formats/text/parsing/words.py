@@ -9,7 +9,7 @@ from formatlab.formats.jit import helper, kernel
 from formatlab.formats.text.cells import Cells, bitmap, extent
 from formatlab.formats.text.machine import SPACE, TAB, allocate, byte, prefix, word
 
-MISSING = ("na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "none", "nil", "#n/a", "<na>", "\\n")
+MISSING: tuple[str, ...] = ("na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "none", "nil", "#n/a", "<na>", "\\n")
 MISSING += ("-", "--", "–", "—", ".", "?")
 """In any case, these are nulls among numbers, times and booleans. Among text they are text."""
 BOOLEANS = {"true": True, "false": False, "yes": True, "no": False}

@@ -16,7 +16,7 @@ from formatlab.formats.text.machine import (
 )
 
 _NULL = word("null")
-_BYTE_ORDER_MARK = 0xEF
+_BYTE_ORDER_MARK, _SEMICOLON, _BAR = b"\xef;|"
 
 
 def _escapes() -> np.ndarray:
@@ -34,26 +34,41 @@ _ESCAPES = _escapes()
 
 @helper
 def _move(out: np.ndarray, at: int, source: np.ndarray, start: int, count: int) -> int:
-    if count <= 32 and start + 32 <= len(source):
-        copy(out, at, source, start, 32)
+    if count <= 16 and start + 16 <= len(source):
+        copy(out, at, source, start, 16)
     else:
         copy(out, at, source, start, count)
     return at + count
 
 
+@helper
+def _needs_escapes(data: np.ndarray, start: int, stop: int) -> bool:
+    found = False
+    for at in range(start, stop):
+        code = data[np.uint64(at)]
+        found |= (code < SPACE) | (code == QUOTE) | (code == BACKSLASH)
+    return found
+
+
+@helper
+def _needs_quotes(data: np.ndarray, start: int, stop: int, delimiter: int) -> bool:
+    found = False
+    for at in range(start, stop):
+        code = data[np.uint64(at)]
+        found |= (code < SPACE) | (code == QUOTE) | (code == np.uint8(delimiter))
+        found |= (code == COMMA) | (code == _SEMICOLON) | (code == _BAR)
+    return found
+
+
 @kernel
 def json_strings(data: np.ndarray, offsets: np.ndarray, valid: np.ndarray, out: np.ndarray, ends: np.ndarray) -> None:
-    at = ends[0]
+    at, some = ends[0], _needs_escapes(data, offsets[0], offsets[-1])  # one long search beats many short ones
     for i in range(len(valid)):
         if valid[i]:
             start, stop = offsets[i], offsets[i + 1]
-            special = False
-            for j in range(start, stop):
-                code = data[np.uint64(j)]
-                special |= (code < SPACE) | (code == QUOTE) | (code == BACKSLASH)
             out[at] = QUOTE
             at += 1
-            if special:
+            if some and _needs_escapes(data, start, stop):
                 for j in range(start, stop):
                     escape = _ESCAPES[data[np.uint64(j)]]
                     store64(out, at, escape)
@@ -70,24 +85,18 @@ def csv_strings(
     data: np.ndarray, offsets: np.ndarray, delimiter: int, valid: np.ndarray, out: np.ndarray, ends: np.ndarray
 ) -> None:
     """Quotes what CSV requires, and what a reader could take for a null, padding, a comment or another delimiter."""
-    at = ends[0]
+    at, some = ends[0], _needs_quotes(data, offsets[0], offsets[-1], delimiter)
     for i in range(len(valid)):
         if valid[i]:
             start, stop = offsets[i], offsets[i + 1]
             first = byte(data, start) if start < stop else SPACE
-            special = (first == SPACE) | (first == HASH) | (first == _BYTE_ORDER_MARK)
-            quotes = False
-            for j in range(start, stop):
-                code = data[np.uint64(j)]
-                quotes |= code == QUOTE
-                special |= (code < SPACE) | (code == np.uint8(delimiter)) | (code == COMMA)
-                special |= (code == 0x3B) | (code == 0x7C)  # ; and |
-            special |= quotes
+            inner = some and _needs_quotes(data, start, stop, delimiter)
+            special = inner | (first == SPACE) | (first == HASH) | (first == _BYTE_ORDER_MARK)
             out[at] = QUOTE
             at += special
-            if quotes:
+            if inner:
                 for j in range(start, stop):
-                    store64(out, at, byte(data, j) | QUOTE << 8)
+                    out[np.uint64(at)], out[np.uint64(at + 1)] = data[np.uint64(j)], QUOTE
                     at += 1 + (byte(data, j) == QUOTE)
             else:
                 at = _move(out, at, data, start, stop - start)
@@ -130,11 +139,15 @@ def records(
 ) -> None:
     """A value of each column, with a piece of `glue` before each and after the last. `bounds` has a row a column."""
     at = ends[0]
-    width = len(bounds)
+    width, delimiter = len(bounds), glue[0]  # CSV's glue is the same byte between all columns
     for i in range(len(valid)):
         if valid[i]:
             for column in range(width):
-                at = _move(out, at, glue, joints[column], joints[column + 1] - joints[column])
+                if json:
+                    at = _move(out, at, glue, joints[column], joints[column + 1] - joints[column])
+                else:
+                    out[np.uint64(at)] = delimiter
+                    at += column > 0
                 start = bounds[column, i]
                 count = bounds[column, i + 1] - start
                 at = _move(out, at, fields, start, count)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from formatlab.formats.jit import helper, kernel, store64
-from formatlab.formats.text.machine import COLON, MINUS, POINT, QUOTE, ZERO, ZEROS, lowest_bit, word
+from formatlab.formats.text.machine import COLON, MINUS, POINT, QUOTE, ZERO, ZEROS, int64, lowest_bit, word
 from formatlab.formats.text.shortest import shortest
 
 DATE, CLOCK, ZONE, QUOTES = 1, 2, 4, 8
@@ -24,8 +24,8 @@ _FIRST_DAY, _LAST_DAY = -719528, 2932896  # 0000-01-01 and 9999-12-31
 @helper
 def _eight_digits(value: Any) -> Any:
     """A number below 10**8 as a digit in each byte, by halving it three times in all lanes at once."""
-    high = np.int64(np.uint64(value) // np.uint64(10000))
-    lanes = high | (np.int64(value) - 10000 * high) << 32
+    high = int64(np.uint64(value) // np.uint64(10000))
+    lanes = high | (int64(value) - 10000 * high) << 32
     high = (lanes * 10486 >> 20) & 0x7F0000007F
     lanes = high | (lanes - 100 * high) << 16
     high = (lanes * 103 >> 10) & 0x000F000F000F000F
@@ -60,7 +60,7 @@ def integers(values: np.ndarray, signed: bool, valid: np.ndarray, out: np.ndarra
         if valid[i]:
             negative = signed & (values[i] < 0)
             out[np.uint64(at)] = MINUS
-            at = _put(out, at + negative, np.uint64(-values[i] if negative else values[i]), np.int64(1))
+            at = _put(out, at + negative, np.uint64(-values[i] if negative else values[i]), int64(1))
         ends[i + 1] = at
 
 
@@ -100,13 +100,13 @@ def floats(bits: np.ndarray, single: bool, valid: np.ndarray, out: np.ndarray, e
                 if power > 0 and not scientific:
                     digits *= _TENS[power]
                 unit = _TENS[min(places, 19)]
-                at = _put(out, at, digits // unit, np.int64(1))
+                at = _put(out, at, digits // unit, int64(1))
                 store64(out, at, _NO_FRACTION)
                 at = _put(out, at + 1, digits % unit, max(places, 1))
                 if scientific:
                     power += count - 1
                     store64(out, at, _E | MINUS << 8)
-                    at = _put(out, at + 1 + (power < 0), np.uint64(abs(power)), np.int64(1))
+                    at = _put(out, at + 1 + (power < 0), np.uint64(abs(power)), int64(1))
         ends[i + 1] = at
 
 
@@ -134,7 +134,7 @@ def decimals(words: np.ndarray, scale: int, valid: np.ndarray, out: np.ndarray, 
                         head |= np.uint64(1)
             at = _put(out, at, head, max(scale + 1 - 19 * long, 1))
             if long:
-                at = _put(out, at, tail, np.int64(19))
+                at = _put(out, at, tail, int64(19))
             if scale:
                 for back in range(scale):
                     out[np.uint64(at - back)] = out[np.uint64(at - back - 1)]
@@ -146,12 +146,12 @@ def decimals(words: np.ndarray, scale: int, valid: np.ndarray, out: np.ndarray, 
 @helper
 def _calendar(days: int) -> int:
     """Days since 1970 as the number YYYYMMDD. Years are counted from March, which puts the leap day last."""
-    era, day = divmod(days + 719468, 146097)
-    year = (day - day // 1460 + day // 36524 - day // 146096) // 365
-    day -= 365 * year + year // 4 - year // 100
+    era, day = divmod(days + 719468 + 146097 & 0xFFFFFF, 146097)  # known to be positive, so it divides faster
+    year = (day - day // 1460 + day // 36524 - day // 146096 & 0xFFFFFF) // 365
+    day = day - (365 * year + year // 4 - year // 100) & 0x1FF
     month = (5 * day + 2) // 153
     day -= (153 * month + 2) // 5 - 1
-    return (400 * era + year) * 10000 + (month + 3 if month < 10 else month + 91) * 100 + day
+    return (400 * (era - 1) + year) * 10000 + (month + 3 if month < 10 else month + 91) * 100 + day
 
 
 @kernel
@@ -161,8 +161,9 @@ def times(ticks: np.ndarray, places: int, parts: int, valid: np.ndarray, out: np
     first, last = (_FIRST_DAY, _LAST_DAY) if parts & DATE else (0, 0)
     for i in range(len(valid)):
         if valid[i]:
-            seconds, fraction = divmod(ticks[i], np.int64(_TENS[places]))
-            days, seconds = divmod(seconds, 86400)
+            seconds, fraction = divmod(ticks[i], int64(_TENS[places])) if places else (ticks[i], 0)
+            days = seconds // 86400
+            seconds = seconds - 86400 * days & 0x1FFFF
             if not first <= days <= last:
                 return False
             out[at] = QUOTE

@@ -7,7 +7,20 @@ import numpy as np
 from formatlab.errors import LimitError
 from formatlab.formats.jit import helper, kernel
 from formatlab.formats.text.cells import BARE, DOUBLED, QUOTED, Cells, Flaw, pack
-from formatlab.formats.text.machine import CR, HASH, LF, QUOTE, SPACE, TAB, allocate, byte, lowest_bit, matches, prefix
+from formatlab.formats.text.machine import (
+    CR,
+    HASH,
+    LF,
+    QUOTE,
+    SPACE,
+    TAB,
+    allocate,
+    byte,
+    int64,
+    lowest_bit,
+    matches,
+    prefix,
+)
 from formatlab.formats.text.spelling import NULL_ROW
 
 MAX_CELLS = 1 << 27
@@ -129,10 +142,10 @@ def _split(
 ) -> tuple[int, int, int, int]:
     """Put each field at `spans[slots[column] + row]`. Returns the rows, a flaw or -1, its place, and its fields."""
     width = len(slots) - 1
-    at = row = np.int64(0)
+    at = row = int64(0)
     while at < size:
         line = at
-        marked = prefix(data, at, np.int64(_NULL_ROW_SIZE)) == _NULL_ROW
+        marked = prefix(data, at, int64(_NULL_ROW_SIZE)) == _NULL_ROW
         end = at + _NULL_ROW_SIZE * marked
         while (lenient or marked) and (byte(data, end) == delimiter or _is_blank(byte(data, end), delimiter)):
             end += 1
@@ -175,7 +188,7 @@ def _split(
                 if cell == 0:
                     while padded and stop > at and _is_blank(byte(data, stop - 1), delimiter):
                         stop -= 1
-                    cell = pack(np.int64(BARE), at, stop) if stop > at else 0
+                    cell = pack(int64(BARE), at, stop) if stop > at else 0
                 if fields < width:
                     spans[np.uint64(slots[np.uint64(fields)] + row)] = cell
                 else:

@@ -4,7 +4,7 @@ import numpy as np
 
 from formatlab.errors import LimitError
 from formatlab.formats.jit import helper, kernel, load64
-from formatlab.formats.text.cells import ARRAY, BARE, ESCAPED, OBJECT, QUOTED, Cells, Flaw, extent, pack
+from formatlab.formats.text.cells import ARRAY, BARE, ESCAPED, OBJECT, QUOTED, Cells, Flaw, cached, extent, pack
 from formatlab.formats.text.machine import (
     BACKSLASH,
     CLOSE_ARRAY,
@@ -18,6 +18,7 @@ from formatlab.formats.text.machine import (
     SPACE,
     allocate,
     byte,
+    int64,
     lowest_bit,
     matches,
     prefix,
@@ -28,7 +29,7 @@ from formatlab.limits import MAX_COLUMNS
 
 _NULL = word("null")
 _MIX = 0x1E3779B97F4A7C15
-_IN_WORD = np.array([chr(code).isalnum() and code < 128 or chr(code) in "+-." for code in range(256)])
+_IN_WORD = np.array([(chr(code).isalnum() and code < 128) or chr(code) in "+-." for code in range(256)])
 
 
 class Members:
@@ -38,6 +39,7 @@ class Members:
         """Of the cells `parents`, which take `size` bytes, or else of the records in the first `size` bytes."""
         room = size // 2 + 1  # a member takes a sign and a character at least
         self._data = data
+        self._all_columns: dict[str, Cells] | None = None
         self._keys, self._values = allocate(room, np.int64), allocate(room, np.int64)
         spans = allocate(room, np.int64) if parents is None else parents
         offsets = allocate(len(spans) + 1, np.int32)
@@ -53,44 +55,45 @@ class Members:
             cells.memo["members"] = cls(cells.data, cells.tally[1], cells.spans)
         return cells.memo["members"]  # type: ignore[no-any-return]
 
+    @cached
     def items(self) -> Cells:
-        if not hasattr(self, "_items"):
-            self._items = Cells(self._data, self._values[: self.offsets[-1]], True)
-        return self._items
+        return Cells(self._data, self._values[: self.offsets[-1]], True)
 
+    @cached
+    def _numbered(self) -> tuple[list[str], np.ndarray]:
+        """The distinct keys in the order of their first use, and each member's index among them."""
+        keys = self._keys[: self.offsets[-1]]
+        distinct, numbers = allocate(min(len(keys), MAX_COLUMNS) + 1, np.int64), allocate(len(keys), np.int32)
+        table = np.zeros(1 << (2 * len(distinct)).bit_length(), np.int32)
+        if (count := _number_keys(self._data, keys, table, distinct, numbers)) > MAX_COLUMNS:
+            raise LimitError(f"the objects have more than {MAX_COLUMNS:,} distinct keys; read the file as lines")
+        return Cells(self._data, distinct[:count], True).strings().to_pylist(), numbers
+
+    @property
     def names(self) -> list[str]:
-        """The distinct keys, in the order of their first use. One name can have several spellings."""
-        if not hasattr(self, "_names"):
-            keys = self._keys[: self.offsets[-1]]
-            distinct = allocate(min(len(keys), MAX_COLUMNS) + 1, np.int64)
-            self._numbers = allocate(len(keys), np.int32)
-            table = np.zeros(1 << (2 * len(distinct)).bit_length(), np.int32)
-            count = _number_keys(self._data, keys, table, distinct, self._numbers)
-            if count > MAX_COLUMNS:
-                raise LimitError(f"the objects have more than {MAX_COLUMNS:,} distinct keys; read them as lines")
-            self._names: list[str] = Cells(self._data, distinct[:count], True).strings().to_pylist()
-        return self._names
+        """The keys. One that is spelt with different escapes occurs several times."""
+        return self._numbered[0]
 
     def columns(self, wanted: frozenset[str] | None = None) -> dict[str, Cells]:
-        """A column for each key, or for each `wanted` one that occurs."""
-        if hasattr(self, "_columns"):
-            return self._columns
-        names = dict.fromkeys(name for name in self.names() if wanted is None or name in wanted)
+        """A column for each key that occurs, or at least for the `wanted` ones."""
+        if self._all_columns is not None:
+            return self._all_columns
+        names = dict.fromkeys(name for name in self.names if wanted is None or name in wanted)
         if len(names) * self.rows > MAX_CELLS:
             raise LimitError(
                 f"{self.rows:,} objects share few of their {len(names):,} keys; choose some with --columns"
             )
         stride = self.rows | 8
         starts = {name: i * stride for i, name in enumerate(names)}
-        slots = np.array([starts.get(name, -1) for name in self._names], np.int64)
+        slots = np.array([starts.get(name, -1) for name in self.names], np.int64)
         spans = allocate(len(names) * stride, np.int64)
         spans.fill(0)
-        if (repeated := _scatter(self.offsets, self._numbers, self._values, slots, spans)) >= 0:
+        if (repeated := _scatter(self.offsets, self._numbered[1], self._values, slots, spans)) >= 0:
             key = Cells(self._data, self._keys, True)
             raise Flaw(key.start(repeated), f"an object has the key {key.text(repeated)!r} twice; remove or rename one")
         columns = {name: Cells(self._data, spans[at : at + self.rows], True) for name, at in starts.items()}
         if wanted is None:
-            self._columns: dict[str, Cells] = columns
+            self._all_columns = columns
         return columns
 
 
@@ -149,7 +152,7 @@ def _nested_end(data: np.ndarray, at: int, size: int) -> int:
 @kernel
 def seek_object(data: np.ndarray, size: int, target: int) -> tuple[int, int]:
     """As `seek_record`, for objects that lie anywhere on their lines. It counts none."""
-    at = np.int64(0)
+    at = int64(0)
     while 0 <= at < size:
         if byte(data, at) != OPEN_OBJECT:
             at += 1
@@ -165,7 +168,7 @@ def _members(
     data: np.ndarray, limit: int, parents: np.ndarray, offsets: np.ndarray, keys: np.ndarray, values: np.ndarray
 ) -> tuple[int, int]:
     """Split `parents` or, given a `limit`, the records before it. Returns their number, and a flaw's place or -1."""
-    at, size = np.int64(0), limit
+    at, size = int64(0), limit
     row = count = offsets[0] = 0
     while row < len(parents):
         if limit >= 0:
@@ -202,13 +205,13 @@ def _members(
                     end += 1
                 elif first | 0x20 == OPEN_OBJECT:
                     end = _nested_end(data, at, size)
-                    cell = pack(np.int64(OBJECT if first == OPEN_OBJECT else ARRAY), at, end)
+                    cell = pack(int64(OBJECT if first == OPEN_OBJECT else ARRAY), at, end)
                 else:
                     end = at
                     while _IN_WORD[data[np.uint64(end)]]:
                         end += 1
-                    null = end - at == 4 and prefix(data, at, np.int64(4)) == _NULL
-                    cell = 0 if null else pack(np.int64(BARE), at, end)
+                    null = end - at == 4 and prefix(data, at, int64(4)) == _NULL
+                    cell = 0 if null else pack(int64(BARE), at, end)
                 if end <= at:
                     return row, at
                 values[np.uint64(count)] = cell
@@ -240,7 +243,7 @@ def _same(data: np.ndarray, one: int, other: int) -> bool:
 
 @kernel
 def _number_keys(data: np.ndarray, keys: np.ndarray, table: np.ndarray, distinct: np.ndarray, out: np.ndarray) -> int:
-    """Number the keys by first use, through a hash `table`, and return how many differ. Stops when `distinct` is full."""
+    """Number the keys by first use, through a hash `table`, and return how many differ, or fill `distinct`."""
     count = number = 0
     for i in range(len(keys)):
         number = number + 1 if number + 1 < count else 0  # most objects have the same keys in the same order
