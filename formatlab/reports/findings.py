@@ -87,7 +87,7 @@ def _survival(entries: list[Entry]) -> str:
 
 
 def _hazards(results: Results, winner: Entry | None) -> list[str]:
-    """A sentence on the winner's format, or on all if there is no winner, then one for each reader at fault."""
+    """A sentence on the winner's format, or on all if there is no winner, then one for each harmful change."""
     reads = [read for read in stock_reads(results) if winner is None or read.format == winner.cell.format]
     subject = f"stock reads{f' of {title_of(winner.cell.format)}' if winner else ''} across a schema change"
     if not reads:
@@ -97,11 +97,12 @@ def _hazards(results: Results, winner: Entry | None) -> list[str]:
         return [f"None of {len(reads)} {subject} was silently wrong."]
     changes = defaultdict(list)
     for read in silent:
-        changes[read.reader].append(read.change)
-    return [
-        f"{len(silent)} of {len(reads)} {subject} gave wrong data and no error.",
-        *(f"{reader}: {'; '.join(dict.fromkeys(names))}" for reader, names in changes.items()),
-    ]
+        changes[read.change].append(read)
+    lines = [f"{len(silent)} of {len(reads)} {subject} were silently wrong:"]
+    for change, cases in changes.items():
+        example = f": {cases[0].detail}" if cases[0].detail else ""
+        lines.append(f"{change} ({', '.join(dict.fromkeys(read.reader for read in cases))}){example}")
+    return lines
 
 
 def _estimates(results: Results, entries: list[Entry]) -> list[str]:

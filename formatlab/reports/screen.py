@@ -35,7 +35,7 @@ def screen(findings: Findings, folder: Path, *, every_cell: bool = False) -> lis
         ],
         _prose(findings.survival, "yellow" if lossy else ""),
         _table(findings, every_cell),
-        [*_prose(findings.hazards[0], "yellow" if findings.hazards[1:] else ""), *_hazards(findings, every_cell)],
+        [*_prose(findings.hazards[0], "yellow" if findings.hazards[1:] else ""), *_items(findings.hazards[1:], most)],
         _prose(f"Do you need a cluster? {cluster.verdict} {' '.join(cluster.in_brief)}") if cluster else [],
         [*_prose(" ".join(findings.estimates), "dim"), *_items([*decision.caveats, *findings.gaps], most, "yellow")],
         [Line(words.visible(line), "bold") for line in wrapped(apply_command(findings, folder), WIDTH)],
@@ -56,11 +56,6 @@ def _items(texts: list[str], most: int | None, style: str = "") -> list[Line]:
         texts = [words.shortened(text, 2 * WIDTH - 10) for text in texts]
         texts = [*texts[:most], f"{rest} more in the report."] if rest > 1 else texts
     return [line for text in texts for line in _prose(text, style, "- ")]
-
-
-def _hazards(findings: Findings, whole: bool) -> list[Line]:
-    texts = findings.hazards[1:]
-    return _items(texts if whole else [words.shortened(text, WIDTH - 2) for text in texts], None if whole else 3)
 
 
 def _table(findings: Findings, every_cell: bool) -> list[Line]:

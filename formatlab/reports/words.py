@@ -51,7 +51,9 @@ def percent(share: float) -> str:
 
 
 def dollars(amount: float) -> str:
-    return "<$0.01" if 0 < amount < 0.01 else f"${amount:,.{2 if amount < 100 else 0}f}"
+    if 0 < amount < 0.1:
+        return "<$0.00001" if amount < 0.00001 else f"${number(amount, 2)}"
+    return f"${amount:,.{2 if amount < 100 else 0}f}"
 
 
 def times(ratio: float) -> str:

@@ -55,7 +55,7 @@ def test_it_decides_again_from_the_saved_results(report):
     _, screen, _ = report(str(saved), "--goal", "archive", "--total-size", "2TB", "--assume", "disk_latency_ms=7.5")
     text = Path("run/report.md").read_text("utf-8")
     assert "Use Avro bzip2" in screen
-    assert all(part in text for part in ("Use Avro bzip2", "modelled, for 2.00 TB", "| disk_latency_ms | 7.5 |"))
+    assert all(part in text for part in ("Use Avro bzip2", "modelled, for 2.00 TB", "disk_latency_ms=7.5"))
     assert saved.read_bytes() == before
 
 

@@ -99,7 +99,7 @@ def test_the_screen_has_its_parts_in_order_and_every_format(tmp_path):
     run = replace(run, cells=[*run.cells, cell("lance", status="failed", reason="crashed")])
     findings = find(run, Choices())
     text = "\n".join(line.text for line in screen(findings, tmp_path))
-    parts = ["Use Parquet", "All data survived", "Of input", "wrong data", "cluster? No", "damage test", "convert"]
+    parts = ["Use Parquet", "All data survived", "Of input", "silently wrong", "cluster? No", "damage test", "convert"]
     assert sorted(parts, key=text.index) == parts
     for title in ("CSV", "JSON Lines", "SequenceFile", "Avro", "Parquet", "ORC", "Arrow", "lance"):
         assert re.search(f"^. {title}", text, re.MULTILINE)

@@ -20,7 +20,7 @@ from formatlab.reports import words
         (words.percent, 0.00001, "<0.1%"),
         (words.percent, 0.996, "99.6%"),
         (words.percent, 3.21, "321%"),
-        (words.dollars, 0.001, "<$0.01"),
+        (words.dollars, 0.00123, "$0.0012"),
         (words.dollars, 1234.5, "$1,234"),
         (words.listed, "abcdefgh", "a, b, c, d, e and 3 more"),
         (words.visible, "é\x1b[2J\n\u202e", "é\\x1b[2J\\n\\u202e"),

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from formatlab.reports import words
 from formatlab.reports.costs import media, monthly_price, request_price, scale_of, seconds_on
-from formatlab.reports.document import Block, Bullets, Details, Section, Table, Text, Value, text_table
+from formatlab.reports.document import Block, Bullets, Section, Table, Text, Value
 from formatlab.reports.entries import Entry
 from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, name_value
@@ -25,13 +25,13 @@ def cost(findings: Findings) -> Section | None:
         "Requests, 1,000 scans",
     ]
     table = Table(headings, [_row(findings, entry, scale.factor) for entry in findings.shortlist])
+    values = ", ".join(f"{name}={value:g}" for name, value in asdict(assume).items())
     model = (
         "A time is the measured decoding, plus the latency of each counted read call, plus the counted bytes over "
         "the bandwidth. Nothing overlaps, and calls grow with the data. Prices are for object storage, in dollars. "
-        "Change a value with --assume NAME=VALUE."
+        f"Change these assumptions with --assume: {values}."
     )
-    values = text_table(["Name", "Value"], [[name, f"{value:g}"] for name, value in asdict(assume).items()])
-    blocks: list[Block] = [Text(text), table, Details("The model and its assumptions", [Text(model), values])]
+    blocks: list[Block] = [Text(text), table, Text(model, "note")]
     if cluster := findings.cluster:
         blocks += [Text(f"Do you need a cluster? {cluster.verdict}", "heading"), Bullets(cluster.reasons)]
     return Section("Cost", "What it costs at your scale", blocks)

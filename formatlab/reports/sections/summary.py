@@ -29,7 +29,8 @@ def decision(findings: Findings, folder: Path) -> Section:
         blocks += [overview(findings, findings.shortlist), Text(" ".join([cell, rule, *findings.estimates]), "note")]
     if decided.would_change:
         blocks += [Text("What would change the answer", "heading"), Bullets(decided.would_change)]
-    checks = [findings.survival, findings.hazards[0]]
+    hazard, *changes = findings.hazards
+    checks = [findings.survival, words.sentence(f"{hazard} {'; '.join(changes[:3])}".strip())]
     checks += [f"Do you need a cluster? {cluster.verdict} {cluster.reasons[0]}"] if cluster else []
     blocks += [Text("Before you commit", "heading"), Bullets([*checks, *decided.caveats, *findings.gaps])]
     return Section("Decision", decided.headline, blocks)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from formatlab.experiments.results import Damage, Evolution, ReaderCheck
 from formatlab.reports import words
 from formatlab.reports.document import Block, Details, Section, Table, Text, Value, text_table
-from formatlab.reports.entries import OWN_READER, Entry, checked_readers, stock_reads, title_of, variant_of
+from formatlab.reports.entries import OWN_READER, Entry, checked_readers, codec_text, stock_reads, title_of, variant_of
 from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, colours, name_value
 
@@ -36,8 +36,9 @@ def evolution(findings: Findings) -> Section | None:
             for change in dict.fromkeys(read.change for read in reads)
         ]
         blocks.append(Table(["Change", *map(title_of, formats)], rows))
-    silent = [read for read in results.evolution if read.outcome == "silent"]
-    for format, cases in _grouped(silent, lambda read: read.format).items():
+    for format, tried in _grouped(results.evolution, lambda read: read.format).items():
+        if not (cases := [read for read in tried if read.outcome == "silent"]):
+            continue
         table = text_table(
             ["Reader", "Change", "Direction", "Example", "Remedy that worked"],
             [
@@ -108,7 +109,7 @@ def damage(findings: Findings) -> Section | None:
                 of_kind, lambda pair: (pair[0].format, variant_of(pair[0]))
             ).items()
         ]
-        blocks += [Text(f"After a {kind}", "heading"), Table(["Format", *codecs], rows)]
+        blocks += [Text(f"After a {kind}", "heading"), Table(["Format", *map(codec_text, codecs)], rows)]
     return Section("Damage", "When a file is damaged", blocks)
 
 
@@ -134,19 +135,17 @@ def _outcome(reads: list[Evolution]) -> Value:
 
 
 def _support(checks: list[tuple[Entry, ReaderCheck]]) -> Value:
-    codecs = _grouped(checks, lambda pair: pair[1].outcome)
-
-    def names(outcome: str) -> str:
-        return words.listed(
-            "tuned" if e.cell.tuned else e.cell.codec for e, check in checks if check.outcome == outcome
-        )
-
+    codecs = {
+        outcome: [" ".join([codec_text(entry.cell.codec), *variant_of(entry.cell)]) for entry, _ in pairs]
+        for outcome, pairs in _grouped(checks, lambda pair: pair[1].outcome).items()
+    }
     if "wrong" in codecs:
-        return Value("wrong values", note=f"with {names('wrong')}" if len(codecs) > 1 else "", tone="bad")
+        return Value("wrong values", note=words.listed(codecs["wrong"], 3) if "correct" in codecs else "", tone="bad")
     if "correct" not in codecs:
         return Value("cannot", tone="quiet") if checks else ABSENT
     if "cannot" in codecs:
-        return Value(f"{len(codecs['correct'])} of {len(checks)}", note=f"not {names('cannot')}", tone="unsure")
+        note = f"not {words.listed(codecs['cannot'], 4, 'or')}"
+        return Value(f"{len(codecs['correct'])} of {len(checks)} cells", note=note, tone="unsure")
     return Value("correct", tone="good")
 
 
