@@ -99,7 +99,9 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     names = _names(first.fields[:width] if header else [""] * width)
     if options.header is None and not header:
         notes.append("the first row is taken for data, and the columns are numbered; --header takes it for names")
-    elif header and any(name != unquoted(field) for name, field in zip(names, first.fields, strict=False)):
+    elif options.header is None and options.clean and _may_be_data(first, body):
+        notes.append("the first row is taken for names although it holds numbers; --no-header takes it for data")
+    if header and any(name != unquoted(field) for name, field in zip(names, first.fields, strict=False)):
         notes.append("empty or repeated column names are made unique")
     padded = options.clean and (_is_padded([first]) or _is_padded(body))
     quoted = _quotes_all(body)
@@ -146,6 +148,8 @@ def _top(rows: list[Row]) -> int:
             return index
         wide = next((i for i in range(index + 1, len(rows)) if rows[i].extent >= width and not rows[i].comment), index)
         apart = rows[wide].start > rows[wide - 1].stop
+        if wide == 1 and width <= 3 and " " not in row.fields[0] and len(row.fields) == 1 and not apart:
+            return int(_has_typed_column(below, rows[2:]))  # or else it may name one column whose values hold the sign
         if row.extent == 1 and (named or apart or index or len(row.fields) == 1 < width - 1 or wide > 1):
             continue
         if not apart and not _has_typed_column(rows[wide], rows[wide + 1 :]):
@@ -168,19 +172,25 @@ def _quotes_all(rows: list[Row]) -> bool:
     return any(_QUOTED_NUMBER.fullmatch(field) for row in rows[:5] if '"' in row.fields[0] for field in row.fields)
 
 
+def _may_be_data(first: Row, body: list[Row]) -> bool:
+    return any(_is_value(field) for field in first.fields if '"' not in field) and not _has_typed_column(first, body)
+
+
 def _is_header(first: Row, body: list[Row]) -> bool:
     """A first row is data if it holds values, unless it stands out from the rows below as a header does."""
     values = [field for field in first.fields if _is_value(field)]
     if not values or _has_typed_column(first, body):
         return True
+    if body and len(first.fields) < min(row.extent for row in body):
+        return True  # it may be a title, so the rows below are refused with the options that tell
     if all('"' in field for field in values) and not _quotes_all(body):
         return True
     spelt = [unquoted(field) for field in values]
     if len(spelt) > 1 and spelt == [str(number) for number in range(len(spelt))] and len(spelt) + 1 >= first.extent:
         return True  # as pandas numbers its columns
     below = [row.fields[i] for row in body for i, field in enumerate(first.fields[: row.extent]) if _is_value(field)]
-    years = all(map(_YEAR.fullmatch, spelt)) and not all(_YEAR.fullmatch(unquoted(field)) for field in below)
-    return years and len(spelt) > 1
+    alike = [len(unquoted(field)) == 4 for field in below]
+    return all(map(_YEAR.fullmatch, spelt)) and not (all(alike) if len(spelt) > 1 else any(alike) or not alike)
 
 
 def _is_padded(rows: list[Row]) -> bool:

@@ -53,8 +53,8 @@ class TextReader(Reader):
     def __init__(self, text: Text, shape: Shape) -> None:
         self._text = text
         self._shape = shape
-        self._known = shape.start
-        """A record's start, from which `boundary` follows the quotes."""
+        self._known: tuple[int, ...] = ()
+        """Starts of records around the last boundary, from which the next search follows the quotes."""
 
     def read(self, query: Query) -> pa.Table:
         """Each block is parsed as its own values suggest. Only where the whole file disagrees is it parsed again."""
@@ -115,7 +115,7 @@ class TextReader(Reader):
         if not self._text.seekable or not shape.splittable:
             return size
         nearby = not exact and offset > shape.start + _BLOCK_BYTES
-        at = offset - 1 if nearby else self._known if self._known < offset else shape.start
+        at = offset - 1 if nearby else max((each for each in self._known if each < offset), default=shape.start)
         seek = seek_line if nearby else shape.seek
         slack = 1 << 10
         while at < size:
@@ -127,7 +127,7 @@ class TextReader(Reader):
             elif at + cut < offset:
                 at += cut
             else:
-                self._known = at if exact else self._known
+                self._known = self._known if nearby else (at, at + cut)
                 rest = self._text.source.read(at + cut, _GLANCE_BYTES // 16).to_pybytes()
                 blank = shape.typed and at + cut + len(rest) == size and not rest.strip(b" \t\r\n,;|")
                 return size if blank else at + cut
@@ -260,6 +260,9 @@ class TextReader(Reader):
             told.append(Remark(f"{count:,} {words.format('s' * (count > 1))}", Place(at, "")))
         for name, evidence in whole.evidence.items():
             told += remarks(name, evidence, self._shape.habits)
+        lists = [name for name, each in whole.evidence.items() if each.family == "list" and each.children[""].children]
+        if whole.rows == 1 and lists:
+            told.append(Remark(f"the file is one row; if {lists[0]!r} is the table, save that array alone", None))
         lines = self._text.lines({place.offset for _, place in told if place}) if told else {}
         for text, place in told:
             where = f", line {lines[place.offset]}" + (f": {place.text!r}" if place.text else "") if place else ""

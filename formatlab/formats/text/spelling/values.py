@@ -9,7 +9,18 @@ from typing import Any
 import numpy as np
 
 from formatlab.formats.jit import helper, kernel, store64
-from formatlab.formats.text.machine import COLON, MINUS, POINT, QUOTE, ZERO, ZEROS, int64, lowest_bit, word
+from formatlab.formats.text.machine import (
+    COLON,
+    MINUS,
+    POINT,
+    QUOTE,
+    ZERO,
+    ZEROS,
+    int64,
+    leading_zeros,
+    lowest_bit,
+    word,
+)
 from formatlab.formats.text.shortest import shortest
 
 DATE, CLOCK, ZONE, QUOTES = 1, 2, 4, 8
@@ -92,17 +103,17 @@ def floats(bits: np.ndarray, single: bool, valid: np.ndarray, out: np.ndarray, e
                 at += 8
             else:
                 digits, power = shortest(value, single) if value else (np.uint64(0), 0)
-                count = 1
-                while digits >= _TENS[count]:
-                    count += 1
+                count = (64 - leading_zeros(digits)) * 1233 >> 12  # the factor is log10(2)
+                count = max(count + (digits >= _TENS[count]), 1)
                 scientific = not -4 < count + power <= 16
                 places = count - 1 if scientific else max(-power, 0)
                 if power > 0 and not scientific:
                     digits *= _TENS[power]
                 unit = _TENS[min(places, 19)]
-                at = _put(out, at, digits // unit, int64(1))
+                whole = digits // unit if digits >= unit else np.uint64(0)
+                at = _put(out, at, whole, int64(1))
                 store64(out, at, _NO_FRACTION)
-                at = _put(out, at + 1, digits % unit, max(places, 1))
+                at = _put(out, at + 1, digits - whole * unit, max(places, 1))
                 if scientific:
                     power += count - 1
                     store64(out, at, _E | MINUS << 8)

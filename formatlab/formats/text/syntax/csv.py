@@ -8,6 +8,7 @@ from formatlab.errors import LimitError
 from formatlab.formats.jit import helper, kernel
 from formatlab.formats.text.cells import BARE, DOUBLED, QUOTED, Cells, Flaw, pack
 from formatlab.formats.text.machine import (
+    BACKSLASH,
     CR,
     HASH,
     LF,
@@ -177,7 +178,11 @@ def _split(
                         base += 1
                     mask = _marks(data, base, delimiter)
                     if not mask & 1:
-                        if not lenient or at + lowest_bit(_marks(data, at, delimiter)) < end:
+                        if (
+                            not lenient
+                            or byte(data, end - 1) == BACKSLASH
+                            or at + lowest_bit(_marks(data, at, delimiter)) < end
+                        ):
                             return row, _STRAY, at, 0
                         cell = 0  # as in "Heroes" (live): the quotes are part of the text
                 while mask == 0:
