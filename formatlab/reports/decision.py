@@ -159,6 +159,8 @@ def _comparison(winner: Entry, ranking: Ranking) -> str:
     difference = contrast(second, winner, [*ranking.weights, WRITE])
     text = f"Runner-up{' (a tie)' if second in ties else ''}: {second.label}"
     text += f", which {difference}." if difference else "."
+    if any(ranking.scores[entry].median > 2 * ranking.scores[winner].median for entry in ties):
+        return f"{text} This is a weak decision: rough figures leave {len(ties) + 1} cells tied. Measure for longer."
     if others := [entry.label for entry in ties if entry is not second]:
         text += f" Also tied: {words.listed(others, 3)}."
     return text

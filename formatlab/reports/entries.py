@@ -95,10 +95,13 @@ def checked_readers(results: Results) -> list[str]:
 def scaled_work(measure: Measure | None, size: int, rows: int) -> Work | None:
     if measure is None or not measure.seconds:
         return None
-    growth = size / measure.file_bytes if measure.file_bytes and measure.rows != rows else 1.0
+    growth = size / measure.file_bytes if measure.file_bytes else 1.0
+    fetched: float | None = measure.bytes_read
+    if fetched is not None:  # what exceeds the file is its head or foot read again, and does not grow
+        fetched += min(fetched, measure.file_bytes) * (growth - 1)
     return Work(
         time=estimate(measure, rows),
-        bytes=None if measure.bytes_read is None else measure.bytes_read * growth,
+        bytes=fetched,
         calls=None if measure.read_calls is None else measure.read_calls * growth,
         scaled=measure.rows != rows,
         measure=measure,

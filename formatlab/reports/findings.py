@@ -57,7 +57,7 @@ def find(results: Results, choices: Choices) -> Findings:
         entries=entries,
         shortlist=_shortlist(entries),
         subject=f"{rows}, {words.counted(len(dataset.columns), 'column')}, {words.size(dataset.source_bytes)}",
-        survival=_survival(entries),
+        survival=_survival(entries, dataset.rows),
         hazards=_hazards(results, decision.ranking.winner),
         cluster=cluster_verdict(results, decision.ranking.winner, choices),
         estimates=_estimates(results, entries),
@@ -72,7 +72,7 @@ def _shortlist(entries: list[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry in chosen]
 
 
-def _survival(entries: list[Entry]) -> str:
+def _survival(entries: list[Entry], rows: int) -> str:
     checked = [entry for entry in entries if entry.cell.lossless is not None]
     lossy = [entry for entry in checked if not entry.cell.lossless]
     if not checked:
@@ -80,7 +80,8 @@ def _survival(entries: list[Entry]) -> str:
     if not lossy:
         cells = f"all {len(checked)} cells" if len(checked) > 1 else "the one cell"
         rest = f" {len(entries) - len(checked)} more went unchecked." if len(checked) < len(entries) else ""
-        return f"All data survived: {cells} gave back the same values, types and order.{rest}"
+        what = "All sampled data" if any(entry.cell.rows_measured < rows for entry in checked) else "All data"
+        return f"{what} survived: {cells} kept every value, type and the order.{rest}"
     why = f" {lossy[0].label}: {words.sentence(words.shortened(why, 160))}" if (why := lossy[0].cell.reason) else ""
     names = words.listed((entry.label for entry in lossy), 3)
     return f"Data changed in {len(lossy)} of {words.counted(len(checked), 'cell')}, which cannot win: {names}.{why}"
@@ -110,8 +111,7 @@ def _estimates(results: Results, entries: list[Entry]) -> list[str]:
     sampled = [work.measure.rows for entry in entries for work in (entry.write, entry.read) if work and work.scaled]
     parts = []
     if sampled:
-        rows = words.listed((f"{count:,}" for count in (min(sampled), max(sampled))), word="to")
-        parts.append(f"times are scaled from {rows} rows")
+        parts.append(f"times are scaled from {words.span(sampled)} rows")
     if margin := max((entry.cell.size_margin for entry in entries), default=0):
         parts.append(f"sizes have margins of up to {words.percent(margin)}")
     return [*lines, f"~ marks an estimate: {words.listed(parts)}."] if parts else lines
@@ -122,4 +122,4 @@ def _gaps(results: Results) -> list[str]:
     if failed := [label_of(cell) for cell in results.cells if cell.status == "failed"]:
         lines.append(f"{words.counted(len(failed), 'cell')} failed: {words.listed(failed, 3)}.")
     skipped = (text if "skipped" in text.lower() else f"Skipped: {text}" for text in results.skipped)
-    return [*lines, *map(words.sentence, [*results.warnings, *skipped])]
+    return [*lines, *map(words.sentence, [*(f"Warning: {text}" for text in results.warnings), *skipped])]

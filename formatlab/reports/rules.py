@@ -107,7 +107,8 @@ def _judged(claim: str, pairs: list[Pair], what: str, factor: float = 1.0, *, le
     verdicts = Counter(pair.verdict(factor, less) for pair in pairs)
     verdict, count = verdicts.most_common(1)[0]
     ratios = ", ".join(f"{pair.name} {words.number(pair.ratio, 2)}×" for pair in pairs)
-    evidence = f"{what}: {ratios}. It held in {verdicts['held']} of {len(pairs)}."
+    counts = words.listed(f"{n} {each}" for each, n in verdicts.most_common())
+    evidence = f"{what}: {ratios}. Verdicts: {counts}."
     return Rule(claim, verdict if 2 * count > len(pairs) else "too close", evidence)
 
 
@@ -153,7 +154,12 @@ def _sorted_columns(findings: Findings) -> tuple[Verdict, str]:
         (c.name, bits[c.name], c.entropy_bits) for c in columns if c.is_sorted and c.entropy_bits and c.name in bits
     ]
     if entry is None or not cases:
-        return "not tested", "It takes a sorted column with more than one value, and its size in a columnar file."
+        evidence = "It takes a sorted column with more than one value, and its size in a columnar file."
+        for each in findings.entries:
+            if shuffled := each.size and each.cell.shuffled_size_bytes:
+                change = words.against(shuffled / each.size, "smaller", "larger")
+                return "not tested", f"{evidence} Shuffling the rows makes {each.label} {change}."
+        return "not tested", evidence
     share = sum(stored for _, stored, _ in cases) / sum(entropy for _, _, entropy in cases)
     examples = (f"{name} takes {words.number(stored, 2)} against {entropy:.1f}" for name, stored, entropy in cases)
     evidence = (

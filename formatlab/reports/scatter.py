@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from formatlab.reports import words
 
 # In pixels. A letter's width is a generous mean for the chart's font.
-_LETTER, _LINE, _MARK = 6.4, 14, 5
+_LETTER, _LINE, _MARK, _GAP = 6.4, 14, 5, 10
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def place_labels(
             box = Box(left, middle - _LINE / 2, left + width, middle + _LINE / 2)
             inside = box.left >= 0 and box.top >= 0 and box.right <= across.pixels and box.bottom <= up.pixels
             if inside and not any(box.meets(other) for other in taken):
-                taken.append(box)
+                taken.append(box._replace(left=box.left - _GAP, right=box.right + _GAP))
                 labels.append((text, left, middle))
                 break
     return labels

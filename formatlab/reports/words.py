@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _SIZE_UNITS = ("B", "kB", "MB", "GB", "TB", "PB", "EB")
 ABSENT = "-"
@@ -81,6 +81,11 @@ def listed(names: Iterable[str], most: int = 6, word: str = "and") -> str:
     if len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def span(counts: Sequence[int]) -> str:
+    """`10 to 2,000`, or one number if all are equal."""
+    return listed((f"{count:,}" for count in (min(counts), max(counts))), word="to")
 
 
 def sentence(text: str) -> str:

@@ -23,6 +23,11 @@ def test_counts_grow_from_the_sample_to_the_whole_input():
     assert (read.bytes, read.calls, read.bytes_text) == (30 * MB, 40, "~30.0 MB")
 
 
+def test_a_small_files_header_read_again_does_not_grow():
+    read = measure(0.1, 30 * MB, rows=ROWS // 1000, share=3)
+    assert found(cell(size=30 * MB, read=read)).entries[0].read.bytes == 30 * MB + 60_000
+
+
 def test_a_cold_time_does_not_count_storage_twice():
     cold = replace(measure(1.0, 150 * MB, calls=0, cache="cold"), cpu_seconds=[0.25] * 6)
     findings = found(cell(size=150 * MB, read=cold))

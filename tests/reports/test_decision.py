@@ -46,6 +46,14 @@ def test_scores_within_five_percent_or_the_noise_tie(seconds, spread, tied):
     assert ("(a tie)" in decision.comparison) == tied
 
 
+def test_a_decision_that_noise_swamps_says_so():
+    def comparison(spread):
+        return fl.recommend(results([cell("a", spread=spread), cell("b", seconds=0.4, spread=spread)])).comparison
+
+    assert "weak decision" in comparison(0.99)
+    assert "weak decision" not in comparison(0.01)
+
+
 @pytest.mark.parametrize(("lossless", "why"), [(False, "it changed the data"), (None, "its data was not checked")])
 def test_only_a_lossless_cell_wins(lossless, why):
     decision = fl.recommend(results([cell("a", size=MB, lossless=lossless), cell("b")]))

@@ -99,12 +99,20 @@ def test_the_screen_has_its_parts_in_order_and_every_format(tmp_path):
     run = replace(run, cells=[*run.cells, cell("lance", status="failed", reason="crashed")])
     findings = find(run, Choices())
     text = "\n".join(line.text for line in screen(findings, tmp_path))
-    parts = ["Use Parquet", "All data survived", "Of input", "silently wrong", "cluster? No", "damage test", "convert"]
+    parts = [
+        "Use Parquet",
+        "All sampled data survived",
+        "Of input",
+        "silently wrong",
+        "cluster? No",
+        "damage test",
+        "convert",
+    ]
     assert sorted(parts, key=text.index) == parts
     for title in ("CSV", "JSON Lines", "SequenceFile", "Avro", "Parquet", "ORC", "Arrow", "lance"):
         assert re.search(f"^. {title}", text, re.MULTILINE)
     whole = [line.text for line in screen(findings, tmp_path, every_cell=True)]
-    assert sum(bool(re.search(r" \d+% ", line) or line.startswith("x ")) for line in whole) == len(run.cells)
+    assert sum(bool(re.search(r"B +\d+% ", line) or line.startswith("x ")) for line in whole) == len(run.cells)
     assert any(re.search(r"CSV bzip2 +~4.96 MB .* ~2.7 s", line) for line in whole)
 
 

@@ -61,7 +61,9 @@ def memory(findings: Findings) -> Section | None:
     ]
     if not any(drawn):
         return None
-    text = "Peak memory includes native allocations. It is given as measured, and is not scaled to the whole input."
+    counts = [entry.cell.rows_measured for entry in findings.shortlist]
+    text = f"Peak memory, native allocations included, on {words.span(counts)} rows. It is not scaled"
+    text += ", and a cell that was measured on fewer rows may look leaner." if len(set(counts)) > 1 else "."
     return Section("Memory", "Memory", [Text(text), Charts([chart for chart in drawn if chart])])
 
 
