@@ -1,0 +1,185 @@
+"""Each cell's size for the whole input, with a margin, and the check that its values come back.
+
+A cell writes as many rows as its share of the time allows. Those rows may compress better or worse than the rest,
+so small tiles of them, and of the whole sample, are written with a quick codec, and the ratio corrects the size.
+"""
+
+import threading
+from dataclasses import replace
+from itertools import accumulate
+from math import hypot, sqrt
+from statistics import fmean
+
+from formatlab.experiments import probes
+from formatlab.experiments.bench import Bench, Entry
+from formatlab.experiments.budget import share_out
+from formatlab.experiments.results import Cell
+from formatlab.experiments.sampling.sample import mean_error
+from formatlab.experiments.spool import Rows
+from formatlab.experiments.workers import WorkerFailed
+from formatlab.formats import FORMATS
+
+_PILOT_BYTES = 1 << 19
+_TILE_BYTES, _SAMPLE_TILES, _PART_TILES = 1 << 17, 48, 16
+_RUN_BYTES = 3 << 20
+_ENOUGH_ROW_BYTES = 24 << 20
+"""A row format's blocks are short, so more than this adds little, unless it makes the size exact."""
+_COLUMNAR_WEIGHT = 4.0
+_CALL_SECONDS = 0.1
+"""What a cell's calls cost beside their rows."""
+_SHUFFLE_BYTES = 16 << 20
+_LEAST_MARGIN, _UNSEEN_MARGIN, _PILOT_MARGIN = 0.015, 0.1, 0.5
+
+
+def pilot_cells(bench: Bench, entries: list[Entry]) -> None:
+    """Gives every cell a speed, a first check and a rough size."""
+    rows = bench.spread.spread(bench.spread.rows_in(_PILOT_BYTES), 1)
+
+    def work(entry: Entry) -> None:
+        entry.pilot = found = bench.call(1, probes.pilot, entry.cell, rows, entry.path("pilot"))
+        entry.compared(found.difference)
+        exact = bench.sample.complete and len(rows) == bench.sample.rows
+        size = found.size + max(found.size - found.empty_size, 0) * (bench.sample.rows / len(rows) - 1)
+        entry.update(rows_measured=len(rows), size_bytes=round(size), size_margin=0.0 if exact else _PILOT_MARGIN)
+
+    bench.for_each("Trying each cell", work, entries)
+
+
+class Sizer:
+    """Plans each cell's rows as its turn comes, from the time that is left and the pace so far."""
+
+    def __init__(self, bench: Bench, share: float) -> None:
+        self._bench = bench
+        self._deadline = bench.budget.deadline(share)
+        self._waiting = sorted(bench.working(), key=lambda entry: (not entry.cell.columnar, -_per_row(entry)))
+        self._lock = threading.Lock()
+        self._running: dict[int, float] = {}
+        self._planned = self._spent = 0.5
+        self._sample_tiles: dict[str, tuple[float, float]] = {}
+
+    def run(self) -> None:
+        self._bench.for_each("Writing and checking", self._measure, list(self._waiting))
+
+    def _source(self, entry: Entry) -> Rows:
+        return self._bench.stretch if entry.cell.columnar else self._bench.spread
+
+    def _need(self, entry: Entry) -> float:
+        source = self._source(entry)
+        wants_all = entry.cell.columnar or self._bench.sample.complete
+        return _per_row(entry) * (len(source) if wants_all else source.rows_in(_ENOUGH_ROW_BYTES))
+
+    def _plan(self, entry: Entry) -> Rows:
+        source = self._source(entry)
+        if self._deadline is None:
+            return source
+        now, pace = self._bench.budget.clock(), self._spent / self._planned
+        busy = sum(max(end - now, 0) for end in self._running.values())
+        seconds = ((self._deadline - now) * self._bench.lanes - busy) / pace - _CALL_SECONDS * len(self._waiting)
+        weights = [_COLUMNAR_WEIGHT if each.cell.columnar else 1.0 for each in self._waiting]
+        shares = share_out(seconds, [self._need(each) for each in self._waiting], weights)
+        share = shares.pop(index := [id(each) for each in self._waiting].index(id(entry)))
+        del self._waiting[index]
+        self._running[id(entry)] = now + (share + _CALL_SECONDS) * pace
+        rows = max(round(1.1 * share / _per_row(entry)), source.rows_in(_PILOT_BYTES))
+        return source.spread(rows, 1 if entry.cell.columnar else int(rows * source.row_bytes / _RUN_BYTES))
+
+    def _measure(self, entry: Entry) -> None:
+        bench = self._bench
+        with self._lock:
+            rows = self._plan(entry)
+        if not bench.budget.left():
+            return
+        started, expected, path = bench.budget.clock(), len(rows) * _per_row(entry), entry.path("size")
+        written = bench.call(expected, probes.write_once, entry.cell, rows, path)
+        checked = bench.call(expected, probes.check, entry.cell, rows, path)
+        size, margin = self._scaled(entry, rows, written.size)
+        entry.sized, entry.write_memory, entry.read_memory = rows, written.peak_memory, checked.peak_memory
+        entry.compared(checked.difference)
+        columns = written.column_bytes and {name: n * size // written.size for name, n in written.column_bytes.items()}
+        entry.update(
+            rows_measured=len(rows),
+            size_bytes=size,
+            size_margin=margin,
+            pieces_read=checked.pieces,
+            column_bytes=columns,
+        )
+        if self._deadline is None or not entry.cell.columnar:  # only reads that skip use the long file
+            path.unlink()
+        with self._lock:
+            self._planned += expected + _CALL_SECONDS
+            self._spent += bench.budget.clock() - started
+            self._running.pop(id(entry), None)
+
+    def _scaled(self, entry: Entry, rows: Rows, size: int) -> tuple[int, float]:
+        sample = self._bench.sample
+        if len(rows) == sample.rows and not sample.rows_estimated:
+            return size, 0.0
+        assert entry.pilot
+        proxy, length = _proxy(entry.cell), self._tile_rows()
+        whole, whole_error = self._tiles_of_sample(proxy, length)
+        own = self._bench.call(1, probes.tile_sizes, proxy, rows.tiles(_PART_TILES, length))
+        correction = whole / fmean(own)
+        own_error = mean_error(own) * sqrt(max(1 - len(own) * length / len(rows), 0))
+        errors = [_LEAST_MARGIN, 2 * whole_error, 2 * own_error, (correction - 1) / 2, sample.rows_margin]
+        errors.append(_UNSEEN_MARGIN if sample.from_start else 0.0)
+        # Short files cost more a row. What the pilot's file lost by that bounds what this one still loses.
+        body = max(size - entry.pilot.empty_size, 0)
+        shortness = entry.pilot.size / entry.pilot.rows / (size / len(rows)) - 1
+        errors.append(shortness * sqrt(entry.pilot.rows / len(rows) * (1 - len(rows) / sample.rows)))
+        return round(size + body * (sample.rows / len(rows) - 1) * correction), round(hypot(*errors), 4)
+
+    def _tile_rows(self) -> int:
+        return max(min(self._bench.spread.rows_in(_TILE_BYTES), *self._bench.sample.runs), 1)
+
+    def _tiles_of_sample(self, proxy: Cell, length: int) -> tuple[float, float]:
+        """The input's mean bytes a row in tiles, and its standard error as a fraction."""
+        if (key := f"{proxy.format} {proxy.codec} {proxy.options}") not in self._sample_tiles:
+            sample = self._bench.sample
+            runs = [
+                self._bench.spread.cut(end - n, n) for n, end in zip(sample.runs, accumulate(sample.runs), strict=True)
+            ]
+            tiles = [run.tiles(max(_SAMPLE_TILES // len(runs), 1), length) for run in runs]
+            sizes = iter(self._bench.call(1, probes.tile_sizes, proxy, [tile for run in tiles for tile in run]))
+            by_run = [[next(sizes) for _ in run] for run in tiles]
+            means = [fmean(run) for run in by_run]
+            error = mean_error(means if len(runs) > 1 else by_run[0])
+            self._sample_tiles[key] = fmean(means, sample.weights or sample.runs), error
+        return self._sample_tiles[key]
+
+
+def _per_row(entry: Entry) -> float:
+    assert entry.pilot
+    return entry.pilot.write_per_row + entry.pilot.read_per_row
+
+
+def _proxy(cell: Cell) -> Cell:
+    """A cell whose size follows the data as this one's does, and which is quick to write."""
+    codecs = FORMATS[cell.format].codecs
+    quick = "zstd" if codecs is None or "zstd" in codecs else cell.codec
+    return replace(cell, codec="none" if cell.codec == "none" else quick, level=None)
+
+
+def shuffle_cells(bench: Bench, share: float) -> None:
+    """For one cell of each format with typed blocks, its size with the sample's rows in a random order."""
+    deadline = bench.budget.deadline(share)
+    chosen = {
+        entry.cell.format: entry
+        for entry in sorted(bench.working(), key=lambda entry: entry.cell.codec == _proxy(entry.cell).codec != "none")
+        if entry.sized and entry.cell.container and not entry.cell.tuned
+    }
+
+    def work(entry: Entry) -> None:
+        assert entry.sized
+        assert entry.cell.size_bytes
+        seconds = 60 if deadline is None else (deadline - bench.budget.clock()) / 4
+        most = entry.sized.rows_in(_SHUFFLE_BYTES * (8 if deadline is None else 1))
+        rows = entry.sized.spread(max(min(most, int(seconds / _per_row(entry))), 1), 8)
+        try:
+            if len(rows) < entry.sized.rows_in(_PILOT_BYTES):
+                raise WorkerFailed("the budget was too short")
+            ratio = bench.call(seconds, probes.shuffling_ratio, entry.cell, rows)
+            entry.update(shuffled_size_bytes=round(ratio * entry.cell.size_bytes))
+        except WorkerFailed as error:
+            bench.skipped.append(f"the shuffled size of {FORMATS[entry.cell.format].title}: {error.cause}")
+
+    bench.for_each("Shuffling", work, chosen.values())

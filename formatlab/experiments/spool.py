@@ -1,0 +1,86 @@
+"""Rows in a scratch file, from which any worker can take any of them in bounded memory."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+
+from formatlab.experiments.sampling.sample import scatter
+from formatlab.formats.chunks import Chunker
+from formatlab.io.failures import naming
+
+_BATCH_BYTES = 2 << 20
+
+
+class _Slice(NamedTuple):
+    """Rows of the batch at `offset`. Each batch is an Arrow stream of its own, and so has its own dictionaries."""
+
+    offset: int
+    first: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A small, picklable description of some rows of a spool."""
+
+    path: Path
+    schema: pa.Schema
+    row_bytes: float
+    slices: tuple[_Slice, ...]
+
+    def __len__(self) -> int:
+        return sum(each.rows for each in self.slices)
+
+    def rows_in(self, size: float) -> int:
+        """How many rows fill `size` bytes of memory: at least one, and at most all."""
+        return max(min(int(size / self.row_bytes), len(self)), 1)
+
+    def cut(self, start: int, count: int) -> Self:
+        kept = []
+        for offset, first, rows in self.slices:
+            if (low := max(start, 0)) < (high := min(start + count, rows)):
+                kept.append(_Slice(offset, first + low, high - low))
+            start -= rows
+        return replace(self, slices=tuple(kept))
+
+    def tiles(self, count: int, length: int) -> list[Self]:
+        """Up to `count` separate runs of `length` rows, spread through these."""
+        count = max(min(count, len(self) // length), 1)
+        return [self.cut(start, length) for start in scatter(len(self), count, length)]
+
+    def spread(self, rows: int, runs: int) -> Self:
+        """About `rows` of these rows, in `runs` contiguous runs."""
+        if rows >= len(self):
+            return self
+        runs = max(min(runs, rows), 1)
+        return replace(self, slices=tuple(each for tile in self.tiles(runs, rows // runs) for each in tile.slices))
+
+    def tables(self, *, mapped: bool = False) -> Iterator[pa.Table]:
+        """`mapped` copies nothing, but leaves the pages in the process."""
+        with (pa.memory_map if mapped else pa.OSFile)(str(self.path)) as file:
+            for offset, first, rows in self.slices:
+                file.seek(offset)
+                yield pa.ipc.open_stream(file).read_all().slice(first, rows)
+
+    def load(self) -> pa.Table:
+        return pa.concat_tables(self.tables(mapped=True))
+
+
+def spool(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> Rows:
+    def chunks() -> Iterator[pa.Table]:
+        chunker = Chunker(_BATCH_BYTES)
+        for table in tables:
+            yield from chunker.add(table)
+        yield from chunker.flush()
+
+    slices, size = [], 0
+    with naming(str(path.parent), "the scratch file cannot be written"), pa.OSFile(str(path), "wb") as file:
+        for chunk in chunks():
+            slices.append(_Slice(file.tell(), 0, chunk.num_rows))
+            size += chunk.nbytes
+            with pa.ipc.new_stream(file, schema) as writer:
+                writer.write_table(chunk.combine_chunks())
+    return Rows(path, schema, max(size, 1) / max(sum(each.rows for each in slices), 1), tuple(slices))

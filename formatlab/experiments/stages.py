@@ -1,0 +1,128 @@
+"""The order of a run's stages, and the share of the remaining time that each gets."""
+
+from dataclasses import dataclass, field
+
+from formatlab.codecs import CODECS
+from formatlab.errors import FormatlabError
+from formatlab.experiments import meters, tuning
+from formatlab.experiments.bench import Bench
+from formatlab.experiments.damage import try_damage
+from formatlab.experiments.evolution import try_changes
+from formatlab.experiments.experiment import Experiment
+from formatlab.experiments.matrix import make_cell
+from formatlab.experiments.operations import Ask
+from formatlab.experiments.privacy import without_values
+from formatlab.experiments.readers import check_readers
+from formatlab.experiments.results import Cell, Evolution, StockReader, Tuning
+from formatlab.experiments.sizing import Sizer, pilot_cells, shuffle_cells
+from formatlab.experiments.timing import FULL_ROUNDS, MOST_ROUNDS, ROUNDS, Timer
+from formatlab.formats import FORMATS
+from formatlab.io.plan import Plan
+
+_TUNING, _SIZING, _SHUFFLING, _TIMING = 0.13, 0.36, 0.05, 0.58
+_LEAST_TUNING_SECONDS, _FULL_TUNING_SECONDS = 0.3, 20.0
+
+
+@dataclass
+class Stages:
+    """Whatever has been found stays here and on the bench if a stage is interrupted."""
+
+    bench: Bench
+    experiment: Experiment
+    projections: list[Ask]
+    filters: list[Ask]
+    evolution: list[Evolution] = field(default_factory=list)
+    stock_readers: list[StockReader] = field(default_factory=list)
+    tuning: Tuning | None = None
+    reordering: Tuning | None = None
+
+    def run(self) -> None:
+        bench = self.bench
+        pilot_cells(bench, bench.working())
+        if self.experiment.tune and any(entry.cell.format == Plan.format for entry in bench.working()):
+            self._tune()
+        Sizer(bench, _SIZING).run()
+        shuffle_cells(bench, _SHUFFLING)
+        self._time_and_try()
+
+    def _tune(self) -> None:
+        bench, experiment = self.bench, self.experiment
+        seconds = _FULL_TUNING_SECONDS if experiment.full else _TUNING * bench.budget.left()
+        if seconds < _LEAST_TUNING_SECONDS:
+            bench.skipped.append("tuning: the budget was too short")
+            return
+        bench.progress.stage("Tuning")
+        try:
+            self.tuning = tuning.search(bench.sample, seconds, readers=experiment.readers)
+            if experiment.full:
+                where = next(iter(experiment.filters), ())
+                self.reordering = tuning.search(
+                    bench.sample, seconds, reorder=True, filter=where, readers=experiment.readers
+                )
+        except FormatlabError as error:
+            bench.skipped.append(f"tuning: {without_values(error)}")
+        if self.tuning:
+            plan = Plan.from_dict(self.tuning.plan)
+            entry = bench.add(
+                make_cell(FORMATS[plan.format], CODECS[plan.compression], plan.compression_level, plan.options)
+            )
+            entry.update(tuned=True)
+            pilot_cells(bench, [entry])
+
+    def _time_and_try(self) -> None:
+        """The other experiments go between the rounds, which so sample more of the machine's moods."""
+        bench, experiment, budget = self.bench, self.experiment, self.bench.budget
+        why_not = meters.why_not_cold(bench.folder) if experiment.cold else None
+        bench.skipped += [f"cold timings: {why_not}"] if why_not else []
+        timer = Timer(bench, self.projections, self.filters, experiment.cold and not why_not)
+        rounds = experiment.runs or (FULL_ROUNDS if experiment.full else ROUNDS)
+        timer.plan(_TIMING * budget.left() / (rounds + 0.7))  # counting costs most of a round
+        others = [(self._check_readers, 2.0 if experiment.readers else 1.0)]
+        others += [(self._try_changes, 2.5)] * experiment.evolution
+        others += [(self._try_damage, 1.0)] * (experiment.full if experiment.damage is None else experiment.damage)
+        most = rounds if experiment.runs or experiment.full else MOST_ROUNDS
+        while True:
+            if timer.rounds < (most if not others else rounds) and (
+                not timer.rounds or (experiment.runs and budget.left()) or budget.left() > 1.1 * timer.round_seconds
+            ):
+                bench.progress.stage("Timing", min(timer.rounds, rounds), rounds)
+                timer.round()
+            elif not others:
+                break
+            if others:
+                left = budget.left()
+                kept = min(max(rounds - timer.rounds, 0) * timer.round_seconds / max(left, 1e-9), 0.7)
+                share = (1 - kept) * others[0][1] / sum(weight for _, weight in others)
+                others.pop(0)[0](budget.deadline(share))
+        if timer.rounds < min(rounds, FULL_ROUNDS) or timer.rounds < (experiment.runs or 0):
+            bench.warnings.append(f"the budget allowed only {timer.rounds} of {rounds} rounds; give a longer --budget")
+
+    def _cells(self) -> list[Cell]:
+        return [entry.cell for entry in self.bench.entries]
+
+    def _keep(self, cells: list[Cell], skipped: list[str]) -> None:
+        for entry, cell in zip(self.bench.entries, cells, strict=True):
+            entry.cell = cell
+        self.bench.skipped += skipped
+
+    def _check_readers(self, deadline: float | None) -> None:
+        bench = self.bench
+        bench.progress.stage("Trying other readers")
+        cells, self.stock_readers, skipped = check_readers(
+            bench.sample.table, self._cells(), bench.workers, bench.folder, deadline, self.experiment.readers
+        )
+        self._keep(cells, skipped)
+
+    def _try_changes(self, deadline: float | None) -> None:
+        bench = self.bench
+        bench.progress.stage("Changing the schema")
+        formats = [entry.cell.format for entry in bench.working()]
+        self.evolution, skipped = try_changes(
+            bench.spread.schema, formats, bench.workers, bench.folder, deadline, self.experiment.readers
+        )
+        bench.skipped += skipped
+
+    def _try_damage(self, deadline: float | None) -> None:
+        bench = self.bench
+        bench.progress.stage("Damaging files")
+        self._keep(*try_damage(bench.sample.table, self._cells(), bench.workers, bench.folder, deadline))
