@@ -1,7 +1,8 @@
 """CSV, JSON Lines, JSON arrays, workbooks and logs.
 
-Reading: `blocks` cuts the text at records, `syntax/` finds each column's cells in a block, `inference` chooses
-types that every cell fits, and `parsing/` turns cells into Arrow arrays. Writing: `spelling/` does the reverse.
+Reading: `dialect/` judges how a CSV file is laid out, `blocks` cuts the text at records, `shapes/` and `syntax/` find
+each column's cells in a block, `inference/` chooses types that every cell fits, and `parsing/` turns cells into Arrow
+arrays. Writing: `spelling/` does the reverse.
 """
 
 import pkgutil

@@ -4,7 +4,9 @@ from formatlab.formats.base import Input
 from formatlab.formats.text.blocks import Text
 from formatlab.formats.text.options import CsvOptions, ExcelOptions, TextOptions, separator
 from formatlab.formats.text.reader import TextReader
-from formatlab.formats.text.tables import Delimited, Lines, Objects
+from formatlab.formats.text.shapes.delimited import Delimited
+from formatlab.formats.text.shapes.lines import Lines
+from formatlab.formats.text.shapes.objects import Objects
 
 
 def open_csv(source: Input, options: CsvOptions) -> TextReader:

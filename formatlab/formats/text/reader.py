@@ -1,30 +1,29 @@
 """The one reader of every text format: blocks are split, surveyed and parsed on all cores."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 
 import pyarrow as pa
 
-from formatlab.errors import DataError, note
+from formatlab.errors import note
 from formatlab.formats.base import Layout, Misfit, Query, Reader
-from formatlab.formats.text import FORCED, presence
 from formatlab.formats.text.blocks import Block, Text, batch_of
-from formatlab.formats.text.cells import Flaw, Unfit
-from formatlab.formats.text.inference import Evidence, Place, Remark, Verdict, decide, merged, remarks, survey
+from formatlab.formats.text.cells import Unfit
+from formatlab.formats.text.inference.evidence import Evidence, Place, merged
+from formatlab.formats.text.inference.surveying import survey
+from formatlab.formats.text.inference.verdicts import Remark, Verdict, decide, observed, remarks
 from formatlab.formats.text.machine import padded
-from formatlab.formats.text.parsing import family_of, parse
-from formatlab.formats.text.parsing.numbers import Numbers
-from formatlab.formats.text.parsing.styles import PLAIN
-from formatlab.formats.text.tables import Shape, seek_line
+from formatlab.formats.text.parsing import parse
+from formatlab.formats.text.shapes import Shape, seek_line
+from formatlab.formats.text.stated import StatedTypes, marked_schema, states_schema
 from formatlab.threads import ordered_map
 
 _BLOCK_BYTES = 1 << 20
 _COLUMN_BYTES = 32 << 10
 """Each column of a block costs a few Python calls, so a wide table gets larger blocks."""
 _GLANCE_BYTES = 64 << 10
-_STYLE = b"formatlab.style"
 
 Verdicts = dict[str, Verdict]
 
@@ -58,12 +57,12 @@ class TextReader(Reader):
 
     def read(self, query: Query) -> pa.Table:
         """Each block is parsed as its own values suggest. Only where the whole file disagrees is it parsed again."""
-        given = self._given(query)
+        given = self._stated(query)
         parts, whole = list(self._parts(query, given, given, own=True)), _Part(0, {})
         for part in parts:
             whole.add(part)
         verdicts = self._verdicts(whole, given)
-        schema = self._schema(verdicts, query)
+        schema = marked_schema(verdicts, query)
 
         def stale(part: _Part) -> frozenset[str]:
             kept = part.arrays.items()
@@ -71,7 +70,7 @@ class TextReader(Reader):
 
         def repair(job: tuple[_Part, Block]) -> None:
             if names := stale(job[0]):
-                job[0].arrays |= self._part(job[1], names, verdicts, verdicts).arrays
+                job[0].arrays |= self._part(job[1], replace(query, columns=names), verdicts, verdicts).arrays
 
         if needed := [index for index, part in enumerate(parts, 1) if stale(part)]:
             list(ordered_map(repair, zip(parts[: needed[-1]], self._blocks(query), strict=False)))
@@ -81,20 +80,20 @@ class TextReader(Reader):
     def scan(self, query: Query) -> pa.RecordBatchReader:
         if query.head is not None:
             return self.read(query).to_reader()
-        given, whole = self._given(query), _Part(0, {})
-        names = query.columns if self._shape.names is None else self._wanted(query)
+        given, whole = self._stated(query), _Part(0, {})
+        names = query.columns if self._shape.names is None else self._shape.wanted(query.columns)
         asked = query.types.names if query.types is not None else ()
         settled = names is not None and set(names) <= {*given, *asked}
         guessing = query.guess and not settled
         if guessing:
             for block in islice(self._blocks(query), 1):
-                whole.add(self._part(block, query.columns, given, {}))
+                whole.add(self._part(block, query, given, {}))
         elif not settled:
             for part in self._parts(query, given, {}):
                 whole.add(part)
             self._tell(whole)
         verdicts = self._verdicts(whole, given)
-        schema = self._schema(verdicts, query)
+        schema = marked_schema(verdicts, query)
 
         def batches() -> Iterator[pa.RecordBatch]:
             seen = _Part(0, {})
@@ -136,8 +135,8 @@ class TextReader(Reader):
     def layout(self) -> Layout:
         return Layout(self._text.stored.codec.name, details=self._shape.details)
 
-    def _wanted(self, query: Query) -> list[str]:
-        return [name for name in self._shape.names or () if query.columns is None or name in query.columns]
+    def _stated(self, query: Query) -> Verdicts:
+        return StatedTypes(self._text, self._shape, partial(self._blocks, size=_GLANCE_BYTES)).verdicts(query)
 
     def _blocks(self, query: Query, size: int = 0) -> Iterator[Block]:
         start, stop = query.span or (0, None)
@@ -150,7 +149,7 @@ class TextReader(Reader):
         self, query: Query, given: Verdicts, parsed: Verdicts, *, own: bool = False, guessing: bool = False
     ) -> Iterator[_Part]:
         def work(block: Block) -> _Part:
-            return self._part(block, query.columns, given, parsed, own=own, guessing=guessing)
+            return self._part(block, query, given, parsed, own=own, guessing=guessing)
 
         blocks, rows = self._blocks(query), 0
         first = next(blocks)
@@ -164,7 +163,7 @@ class TextReader(Reader):
     def _part(
         self,
         block: Block,
-        wanted: frozenset[str] | None,
+        query: Query,
         given: Verdicts,
         parsed: Verdicts,
         *,
@@ -175,8 +174,7 @@ class TextReader(Reader):
         shape = self._shape
         with self._text.naming_lines(block.offset):
             block.check_text()
-            inferring = any(name not in given for name in shape.names or () if wanted is None or name in wanted)
-            split = shape.split(block, wanted, inferring)
+            split = shape.split(block, query.columns, states_schema(query))
             counted = {words: (count, block.offset + at) for words, (count, at) in split.counted.items()}
             part = _Part(split.rows, counted, keys=dict.fromkeys(split.columns))
             for name, cells in split.columns.items():
@@ -193,73 +191,20 @@ class TextReader(Reader):
                 cells.memo.clear()
             return part
 
-    def _given(self, query: Query) -> Verdicts:
-        """How to parse the columns whose types the caller states, as far as the file has them."""
-        shape = self._shape
-        fields = [each for each in query.types or () if query.columns is None or each.name in query.columns]
-        if shape.names is not None:
-            names = set(shape.names)
-            fields = [each for each in fields if each.name in names]
-        if not shape.typed and not fields:
-            return dict.fromkeys(self._wanted(query), Verdict(pa.string()))
-        styles = {each.name: (each.metadata or {}).get(_STYLE, b"").decode() for each in fields}
-        if shape.names is None or any(len(path) > 1 for path in presence.paths(fields)):
-            # A piece that has the types of a whole scan need not look beyond itself.
-            fields = self._present(fields, query if any(styles.values()) else replace(query, span=None))
-        if shape.habits.clean and (open_ := {f.name: f for f in fields if family_of(f.type) and not styles[f.name]}):
-            styles |= self._styles(open_)
-        return {f.name: Verdict(f.type, styles[f.name] or PLAIN, forced=FORCED in (f.metadata or {})) for f in fields}
-
-    def _present(self, fields: list[pa.Field], query: Query) -> list[pa.Field]:
-        """Reads until every key has occurred, which is nearly always in the first record."""
-        expected, seen = set(presence.paths(fields)), set[presence.Path]()
-        for block in self._blocks(query, _GLANCE_BYTES) if fields else ():
-            with suppress(Flaw):  # reading the rows will report it
-                block.check_text()
-                split = self._shape.split(block, frozenset(each.name for each in fields), False)
-                seen.update(presence.occurring(split.columns, fields) if split.rows else ())
-                if expected - seen:
-                    continue
-            return fields
-        if query.span:  # an inferred field occurs in some other piece
-            seen.update(presence.paths(each for each in fields if _STYLE in (each.metadata or {})))
-        return presence.pruned(fields, seen)
-
-    def _styles(self, fields: dict[str, pa.Field]) -> dict[str, str]:
-        """The spellings of columns whose types are stated, from the options and the first rows."""
-        habits, block, styles = self._shape.habits, next(self._blocks(Query(), _GLANCE_BYTES)), {}
-        with self._text.naming_lines(block.offset):
-            block.check_text()
-            columns = self._shape.split(block, frozenset(fields), False).columns
-        for name, cells in columns.items():
-            verdict = decide(survey(cells, block.offset, habits), habits)
-            if verdict.unreadable:
-                raise DataError(f"column {name!r} cannot be read as {fields[name].type} because {verdict.doubt}")
-            dates = habits.date_order and f"{habits.date_order}, short years"
-            stated = habits.decimal if family_of(fields[name].type) is Numbers else dates
-            styles[name] = verdict.style if verdict.style != PLAIN else stated or PLAIN
-        return styles
-
     def _verdicts(self, whole: _Part, given: Verdicts) -> Verdicts:
         """For every column, in the file's order."""
         names = dict.fromkeys(chain(self._shape.names or whole.keys, given))
-        habits = self._shape.habits
+        habits = observed(self._shape.habits, whole.evidence.values())
         known = (name for name in names if name in given or name in whole.evidence)
         return {name: given.get(name) or decide(whole.evidence[name], habits) for name in known}
-
-    def _schema(self, verdicts: Verdicts, query: Query) -> pa.Schema:
-        asked = {each.name: each.metadata or {} for each in query.types or ()}
-        return pa.schema(
-            pa.field(name, verdict.kind, metadata=asked.get(name, {}) | {_STYLE: verdict.style.encode()})
-            for name, verdict in verdicts.items()
-        )
 
     def _tell(self, whole: _Part) -> None:
         told = [Remark(text, None) for text in self._shape.notes]
         for words, (count, at) in whole.counted.items():
             told.append(Remark(f"{count:,} {words.format('s' * (count > 1))}", Place(at, "")))
+        habits = observed(self._shape.habits, whole.evidence.values())
         for name, evidence in whole.evidence.items():
-            told += remarks(name, evidence, self._shape.habits)
+            told += remarks(name, evidence, habits)
         lists = [name for name, each in whole.evidence.items() if each.family == "list" and each.children[""].children]
         if whole.rows == 1 and lists:
             told.append(Remark(f"the file is one row; if {lists[0]!r} is the table, save that array alone", None))

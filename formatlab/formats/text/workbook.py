@@ -1,11 +1,12 @@
 """One sheet of a workbook, as CSV."""
 
 import io
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from formatlab.codecs import CODECS
 from formatlab.codecs.streams import open_reader
@@ -22,12 +23,14 @@ def sheet_as_csv(source: Input, options: ExcelOptions) -> tuple[str, Input, tupl
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         name, cells = _first_table(book, visible if sheet is None else [_named(sheet, book.sheet_names)])
-        rows = cells.to_python()
+        rows = cells.to_python(preserve_errors=True)
     except CalamineError as error:
         raise DataError(f"the workbook cannot be read ({error}); save it again, without a password") from None
     text = ("\n" * cells.start[0] + "".join(",".join(map(spelt, row)) + "\n" for row in rows)).encode()
     others = sheet is None and len(visible) > 1
-    notes = (f"sheet {name!r} is read, of {len(visible)}; --sheet chooses another",) if others else ()
+    notes: tuple[str, ...] = (f"sheet {name!r} is read, of {len(visible)}; --sheet chooses another",) if others else ()
+    if errors := sum(list(map(type, row)).count(CellError) for row in rows):
+        notes += (f"{errors:,} error cell{'s' * (errors > 1)} of formulas read as null",)
     return name, Input(source.name, pa.BufferReader(text), len(text), CODECS["none"]), notes
 
 
@@ -56,6 +59,11 @@ def _spelt(value: object, point: str) -> str:
     """A workbook holds every number as a double, so a whole one is spelt as an integer."""
     if isinstance(value, float):
         value = int(value) if value.is_integer() and abs(value) < 2**53 else repr(value).replace(".", point)
+    elif isinstance(value, timedelta):  # in hours, as a sheet shows it
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        value = f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"
+    elif isinstance(value, CellError):
+        return ""
     text = str(value)
     needs_quotes = text.strip() and (text[0] in " \t" or any(sign in text for sign in ',"\r\n'))
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text

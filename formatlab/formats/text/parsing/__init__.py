@@ -1,6 +1,7 @@
 """Cells to Arrow arrays of a given type. A value that the type would change is an `Unfit`."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,17 +15,20 @@ from formatlab.formats.text.parsing.times import Times
 from formatlab.formats.text.parsing.words import booleans
 from formatlab.formats.text.syntax.json import Members
 
+Family = TypeVar("Family", bound=Numbers | Times)
 
-def scanned(cells: Cells, family: type[Numbers] | type[Times], style: str) -> Any:
+
+def scanned(cells: Cells, family: type[Family], style: str) -> Family | int:
     """The cells as `Numbers` or `Times` in one style, or else the first row that is none."""
     if (family, style) not in cells.memo:
         # A fresh `Cells`, because one that held itself through its memo would wait for the garbage collector.
         plain = Cells(cells.data, cells.spans, cells.json) if style == PLAIN else STYLES[style].rewrite(cells)
         cells.memo[family, style] = family.of(plain)
-    return cells.memo[family, style]
+    found: Family | int = cells.memo[family, style]
+    return found
 
 
-def family_of(kind: pa.DataType) -> type[Numbers] | type[Times] | None:
+def family_of(kind: pa.DataType) -> type[Numbers | Times] | None:
     if pa.types.is_integer(kind) or pa.types.is_decimal128(kind) or kind in (pa.float64(), pa.float32()):
         return Numbers
     return Times if pa.types.is_date32(kind) or pa.types.is_time(kind) or pa.types.is_timestamp(kind) else None
@@ -53,7 +57,7 @@ def parse(cells: Cells, name: str, kind: pa.DataType, style: str = PLAIN, forced
     return result
 
 
-def parse_fields(columns: dict[str, Cells], rows: int, fields: Any, path: str = "") -> list[pa.Array]:
+def parse_fields(columns: dict[str, Cells], rows: int, fields: Iterable[pa.Field], path: str = "") -> list[pa.Array]:
     """An array for each of `fields`. One whose key does not occur is all nulls."""
     return [
         parse(columns[field.name], path + field.name, field.type)

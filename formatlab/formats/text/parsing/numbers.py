@@ -22,6 +22,9 @@ NULL, PRESENT, NEGATIVE, FRACTION, NAN, INFINITE, LONG, SIGNED, PADDED, UNSIGNED
 `UNGROUPED`: has a point that cannot be a mark of thousands.
 """
 
+WHOLE, ROUND = 1 << 12, 1 << 13
+"""Traits of columns only: some value has no point, and some fraction ends in a zero."""
+
 _E = ord("e")
 _NAN, _INF, _INFINITY = map(folded_word, ("nan", "inf", "infinity"))
 _NEARLY_FULL = np.uint64((2**64 - 1) // 10)
@@ -52,6 +55,14 @@ class Numbers:
 
     def first(self, traits: int) -> int:
         return int(np.argmax(self.marks & traits))
+
+    def signs_of_grouping(self) -> int:
+        """No program prints both 12 and 2.500 for fractions, so a column with both traits may mark thousands."""
+        if not self.traits & FRACTION:
+            return WHOLE
+        fractions = (self.marks & FRACTION != 0) & (self.digits != 0)
+        whole = (self.marks & (PRESENT | FRACTION) == PRESENT).any()
+        return WHOLE * bool(whole) | ROUND * bool((self.digits[fractions] % 10 == 0).any())
 
     @cached
     def inexact(self) -> int:

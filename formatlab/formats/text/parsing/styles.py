@@ -9,6 +9,9 @@ from formatlab.formats.text.cells import Cells
 
 PLAIN = "plain"
 
+_CENTURIES = (("19", r"(69|[7-9]\d)\b,?"), ("20", r"(\d\d)\b,?"))
+"""As POSIX reads a year of two digits."""
+
 
 @dataclass(frozen=True)
 class Style:
@@ -48,9 +51,8 @@ def _number_style(point: str, group: str) -> Style:
 def _numeric_dates(day: int, month: int, *, short_years: bool) -> Style:
     date = r"^(\d\d?)[./-](\d\d?)[./-]"
     steps = [(date + r"(\d{4})\b,?", rf"\3-\{month}-\{day}")]
-    if short_years:  # as POSIX has it: 69 to 99 are in the 1900s
-        centuries = (("19", r"(69|[7-9]\d)\b,?"), ("20", r"(\d\d)\b,?"))
-        steps += [(date + year, rf"{century}\3-\{month}-\{day}") for century, year in centuries]
+    if short_years:
+        steps += [(date + year, rf"{century}\3-\{month}-\{day}") for century, year in _CENTURIES]
     return Style(r"\s*\d\d?[./-]\d\d?[./-]" + (r"\d\d" if short_years else r"\d{4}"), tuple(steps))
 
 
@@ -58,9 +60,11 @@ _MONTHS = (
     "jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?", "aug(?:ust)?",
     "sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?",
 )  # fmt: skip
+MONTH = f"(?:{'|'.join(_MONTHS)})"
+"""A pattern for any month's name, in lower case."""
 _DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
 _NAMED = Style(
-    r"\s*(?:\d{4}[./]\d\d?[./]\d|(?i:.*\b(?:" + "|".join(_MONTHS) + r")\b.*\d{4}))",
+    rf"\s*(?:\d{{4}}[./]\d\d?[./]\d|(?i:.*\b{MONTH}\b.*\d{{4}}))",
     (
         (r"^(\d{4})[./](\d\d?)[./](\d)", r"\1-\2-\3"),
         (r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
@@ -69,6 +73,10 @@ _NAMED = Style(
         *((f"(?i)-{name}-", f"-{number}-") for number, name in enumerate(_MONTHS, 1)),
     ),
 )
+_NAMED_SHORT_YEARS = Style(
+    rf"(?i)\s*\d\d?[ -]{MONTH}[ -]\d\d\b",
+    (*((rf"^(\d\d?[ -][A-Za-z]+[ -]){year}", rf"\1{century}\2") for century, year in _CENTURIES), *_NAMED.steps),
+)
 
 NUMBER_STYLES = {".": _number_style(".", ","), ",": _number_style(",", ".")}
 """By their decimal mark."""
@@ -76,6 +84,7 @@ DATE_STYLES = {
     "named": _NAMED,
     "dmy": _numeric_dates(1, 2, short_years=False),
     "mdy": _numeric_dates(2, 1, short_years=False),
+    "dmy, named months, short years": _NAMED_SHORT_YEARS,
     "dmy, short years": _numeric_dates(1, 2, short_years=True),
     "mdy, short years": _numeric_dates(2, 1, short_years=True),
 }

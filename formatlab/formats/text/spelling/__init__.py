@@ -49,8 +49,9 @@ def json_rows(table: pa.Table) -> np.ndarray:
 
 
 def _mark_null_rows(text: np.ndarray, starts: np.ndarray, schema: pa.Schema) -> np.ndarray:
-    """Every reader takes `""` for null in a column of numbers or times, so that is the first choice."""
-    column = next((i for i, kind in enumerate(schema.types) if pa.types.is_primitive(kind) and kind != pa.null()), None)
+    """Most readers take `""` for null among times and numbers. Polars takes it for text, as it does times anyway."""
+    typed = [i for i, kind in enumerate(schema.types) if pa.types.is_primitive(kind) and kind != pa.null()]
+    column = min(typed, key=lambda i: not pa.types.is_temporal(schema[i].type), default=None)
     mark = readable(NULL_ROW if column is None else b'""')
     return np.insert(text, np.repeat(starts + (column or 0), len(mark)), np.tile(mark, len(starts)))
 

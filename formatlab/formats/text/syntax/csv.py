@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formatlab.errors import LimitError
-from formatlab.formats.jit import helper, kernel
+from formatlab.formats.jit import helper, kernel, readable
 from formatlab.formats.text.cells import BARE, DOUBLED, QUOTED, Cells, Flaw, pack
 from formatlab.formats.text.machine import (
     BACKSLASH,
@@ -21,16 +21,18 @@ from formatlab.formats.text.machine import (
     lowest_bit,
     matches,
     prefix,
+    word,
 )
 from formatlab.formats.text.spelling import NULL_ROW
 
 MAX_CELLS = 1 << 27
 """Rows times columns in one block. Only rows that leave most of their fields out can come near it."""
 
-BLANK, COMMENT, SHORT, LONG = range(4)
-"""The rows that are counted: blank ones, comments, and those with too few or too many fields."""
+BLANK, COMMENT, SHORT, LONG, REPEATED = range(5)
+"""The rows that are counted: blank ones, comments, those with too few or too many fields, and headers again."""
 
-_UNCLOSED, _STRAY = 4, 5
+_UNCLOSED, _STRAY = 5, 6
+_BYTE_ORDER_MARK = word("\ufeff")
 _NULL_ROW, _NULL_ROW_SIZE = int.from_bytes(NULL_ROW, "little"), len(NULL_ROW)
 
 
@@ -43,6 +45,8 @@ class Grammar:
     lenient: bool = False
     """Skip rows without values and comments, fill short rows with nulls, and ignore empty fields past the last."""
     skip_long: bool = False
+    header: bytes = b""
+    """A row that is spelt like this is skipped, as where files were joined."""
 
     def seek(self, data: np.ndarray, size: int, target: int) -> tuple[int, int]:
         return seek_record(data, size, target, self.delimiter, self.padded, True)
@@ -57,8 +61,8 @@ class Grammar:
         spans = allocate((len(wanted) + 1) * stride, np.int64)
         slots = np.full(self.width + 1, len(wanted) * stride)  # what is not wanted goes to a spare column
         slots[wanted] = np.arange(len(wanted)) * stride
-        counts = np.zeros((4, 2), np.int64)
-        rules = self.delimiter, self.padded, self.lenient, self.skip_long
+        counts = np.zeros((REPEATED + 1, 2), np.int64)
+        rules = self.delimiter, self.padded, self.lenient, self.skip_long, readable(self.header)
         rows, flaw, at, fields = _split(data, size, *rules, slots, spans, records, counts)
         if flaw >= 0:
             raise Flaw(at, self._reason(flaw, fields))
@@ -93,7 +97,28 @@ def _is_blank(code: int, delimiter: int) -> bool:
 @helper
 def _marks(data: np.ndarray, at: int, sign: int) -> int:
     """The line ends and the `sign`s among 64 bytes."""
-    return matches(data, at, sign) | matches(data, at, LF) | matches(data, at, CR)  # type: ignore[no-any-return]
+    mask: int = matches(data, at, sign) | matches(data, at, LF) | matches(data, at, CR)
+    return mask
+
+
+@helper
+def _header_end(data: np.ndarray, at: int, size: int, header: np.ndarray) -> int:
+    """Where the row at `at` ends if it is the header, or else 0."""
+    at += 3 * (prefix(data, at, int64(3)) == _BYTE_ORDER_MARK)
+    if len(header) == 0 or at + len(header) > size:
+        return 0
+    for i in range(len(header)):
+        if byte(data, at + i) != byte(header, i):
+            return 0
+    return at + len(header) if _ends_line(byte(data, at + len(header))) else 0
+
+
+@helper
+def _is_comment(data: np.ndarray, at: int, fields: int) -> bool:
+    """Of a row that does not fit the table. One that starts like #ff0000,red is a damaged row of data."""
+    first: int = byte(data, at)
+    second: int = byte(data, at + 1)
+    return (first == HASH) & ((fields == 1) | (second == SPACE) | (second == HASH))
 
 
 @kernel
@@ -136,6 +161,7 @@ def _split(
     padded: bool,
     lenient: bool,
     skip_long: bool,
+    header: np.ndarray,
     slots: np.ndarray,
     spans: np.ndarray,
     capacity: int,
@@ -151,6 +177,9 @@ def _split(
         while (lenient or marked) and (byte(data, end) == delimiter or _is_blank(byte(data, end), delimiter)):
             end += 1
         odd = BLANK if _ends_line(byte(data, end)) and not marked else -1
+        repeated = _header_end(data, at, size, header)
+        if repeated > 0:
+            odd, end = REPEATED, repeated
         if odd < 0:
             if row == capacity:
                 return row, _STRAY, line, 0
@@ -202,7 +231,7 @@ def _split(
                 if byte(data, end) != delimiter:
                     break
                 at = end + 1
-            if lenient and byte(data, line) == HASH and not marked and (fields < width or extra):
+            if lenient and not marked and _is_comment(data, line, fields) and (fields < width or extra):
                 odd = COMMENT
             elif extra or fields < width:
                 odd = LONG if extra else SHORT

@@ -53,7 +53,8 @@ class Members:
     def of(cls, cells: Cells) -> "Members":
         if "members" not in cells.memo:
             cells.memo["members"] = cls(cells.data, cells.tally[1], cells.spans)
-        return cells.memo["members"]  # type: ignore[no-any-return]
+        members: Members = cells.memo["members"]
+        return members
 
     @cached
     def items(self) -> Cells:
