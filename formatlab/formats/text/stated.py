@@ -32,7 +32,8 @@ def marked_schema(verdicts: dict[str, Verdict], query: Query) -> pa.Schema:
 
 def states_schema(query: Query) -> bool:
     """Whether the types are the caller's schema, rather than inferred before or chosen for single columns."""
-    return any(not {FORCED, _INFERRED} & (each.metadata or {}).keys() for each in query.types or ())
+    marks = [(each.metadata or {}).keys() for each in query.types or ()]
+    return not any(_INFERRED in keys for keys in marks) and any(FORCED not in keys for keys in marks)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """One sheet of a workbook, as CSV."""
 
 import io
+import re
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -14,10 +15,13 @@ from formatlab.errors import DataError, UsageError, unknown
 from formatlab.formats.base import Input
 from formatlab.formats.text.options import ExcelOptions
 
+_LOCAL_NUMBER = re.compile(r"\W*\d[\d.' ]*(?:,\d+|\.\d{3}\.\d{3})\W*")
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
 
 def sheet_as_csv(source: Input, options: ExcelOptions) -> tuple[str, Input, tuple[str, ...]]:
     """The sheet's name, its text with a line for each row, and notes."""
-    sheet, spelt = options.sheet, partial(_spelt, point=options.decimal or ".")
+    sheet = options.sheet
     content = open_reader(source.codec, source.file.get_stream(0, source.size)).read()
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -26,6 +30,10 @@ def sheet_as_csv(source: Input, options: ExcelOptions) -> tuple[str, Input, tupl
         rows = cells.to_python(preserve_errors=True)
     except CalamineError as error:
         raise DataError(f"the workbook cannot be read ({error}); save it again, without a password") from None
+    commas = not options.decimal and any(
+        _LOCAL_NUMBER.fullmatch(cell) for row in rows for cell in row if isinstance(cell, str)
+    )
+    spelt = partial(_spelt, point=options.decimal or ".", commas=commas)
     text = ("\n" * cells.start[0] + "".join(",".join(map(spelt, row)) + "\n" for row in rows)).encode()
     others = sheet is None and len(visible) > 1
     notes: tuple[str, ...] = (f"sheet {name!r} is read, of {len(visible)}; --sheet chooses another",) if others else ()
@@ -55,10 +63,12 @@ def _named(sheet: str | int, names: list[str]) -> str:
     raise UsageError(unknown("sheet", sheet, names))
 
 
-def _spelt(value: object, point: str) -> str:
+def _spelt(value: object, point: str, commas: bool) -> str:
     """A workbook holds every number as a double, so a whole one is spelt as an integer."""
     if isinstance(value, float):
         value = int(value) if value.is_integer() and abs(value) < 2**53 else repr(value).replace(".", point)
+        if commas and _LIKE_THOUSANDS.fullmatch(str(value)):  # beside the text 2,5 it would pass for 1234
+            value = f"{value}0"
     elif isinstance(value, timedelta):  # in hours, as a sheet shows it
         hours, rest = divmod(abs(value), timedelta(hours=1))
         value = f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}"

@@ -178,3 +178,20 @@ def test_other_libraries_read_a_row_of_nulls(tmp_path):
     fl.write(pa.table({"n": [1, None, 3], "day": [date(2024, 3, 1), None, date(2024, 3, 2)]}), path)
     for frame in pd.read_csv(path), pl.read_csv(path), duckdb.read_csv(str(path)), pyarrow.csv.read_csv(path):
         assert pa.table(frame)["n"].to_pylist() == [1, None, 3]
+
+
+def test_joined_files_in_a_folder_whose_types_widen(tmp_path):
+    (tmp_path / "1.csv").write_text("a;b\n1,5;x\na;b\n2,5;y\n")
+    (tmp_path / "2.csv").write_text("a;b\n1;x\na;b\n2;y\n")
+    for table in fl.read(tmp_path), fl.scan(tmp_path).read_all():
+        assert table["a"].to_pylist() == [1.5, 2.5, 1, 2]
+
+
+def test_a_number_cell_never_passes_for_thousands(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["numbers", "texts", "both"], [1.234, "1,5", 1.234], [2.345, "2,5", "2,5"]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    expected = {"numbers": [1.234, 2.345], "texts": [1.5, 2.5], "both": ["1.2340", "2,5"]}
+    assert fl.read(tmp_path / "t.xlsx").to_pydict() == expected
+    assert fl.read(tmp_path / "t.xlsx", decimal=",")["both"].to_pylist() == [1.234, 2.5]

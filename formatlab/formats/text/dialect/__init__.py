@@ -47,7 +47,7 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     if not rows:
         return Dialect(delimiter, (), len(text))
     top = table_start(rows) if options.clean and options.skip is None else 0
-    notes = [f"{top} title row{'s' * (top > 1)} skipped; --skip sets how many lines are"] if top else []
+    notes = [f"{top} title row{'s' * (top > 1)} skipped; --skip sets the number of lines"] if top else []
     if blank := sum(not row.extent for row in rows_of(text[: rows[top].start], delimiter, at)):
         notes.append(f"{blank} blank row{'s' * (blank > 1)} above the table skipped")
     first, body = rows[top], [row for row in rows[top + 1 :] if not row.comment]

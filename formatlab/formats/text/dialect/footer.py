@@ -23,7 +23,8 @@ def without_footer(block: Block, grammar: Grammar, count: int) -> Block:
 
 
 def refuse_footer(block: Block, grammar: Grammar) -> None:
-    records = _last_records(block, grammar, TAIL // 2)
+    few_wide_rows = 5 * block.size // max(block.records, 1)
+    records = _last_records(block, grammar, max(TAIL // 2, few_wide_rows))
     rows = [_row(start, text, chr(grammar.delimiter)) for start, text in records if not text.startswith(b"#")]
     found: list[tuple[int, str]] = []
     while len(rows) > 1:
