@@ -59,7 +59,7 @@ def bars(items: Sequence[Bar], axis_title: str) -> Spec:
         | {"tick": bar.tick, "end": max(bar.value, bar.tick or 0), "about": words.visible(f"{bar.label}: {bar.text}")}
         for row, bar in enumerate(items)
     ]
-    top = 1.3 * max(max(bar.value, bar.tick or 0) for bar in items) or 1
+    top = 1.35 * max(max(bar.value, bar.tick or 0) for bar in items) or 1
     axis = {"title": axis_title, "tickCount": 4, "grid": False, "domain": True, "ticks": True}
     x = {"type": "quantitative", "scale": {"domain": [0, top]}, "axis": axis}
     colour = {"field": "colour", "type": "nominal", "scale": None}

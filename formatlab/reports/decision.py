@@ -167,18 +167,24 @@ def _comparison(winner: Entry, ranking: Ranking) -> str:
 
 
 def _other_goals(eligible: Sequence[Entry], winner: Entry, goal: str) -> list[str]:
-    goals_of: dict[Entry, list[str]] = defaultdict(list)
-    same: list[str] = []
+    """A tie within the winner's format is no other answer."""
+    goals_of: dict[tuple[Entry, bool], list[str]] = defaultdict(list)
+    same = []
     for other in GOALS:
         ranking = rank(eligible, other)
         if other == goal or not ranking.winner or len(eligible) == 1 or list(ranking.weights) == [SIZE]:
             continue
-        (same if winner in (ranking.winner, *ranking.ties) else goals_of[ranking.winner]).append(other)
+        tied = winner in (ranking.winner, *ranking.ties)
+        if tied and ranking.winner.cell.format == winner.cell.format:
+            same.append(other)
+        else:
+            goals_of[ranking.winner, tied].append(other)
     lines = []
-    for entry, goals in goals_of.items():
+    for (entry, tied), goals in goals_of.items():
         difference = contrast(entry, winner, [*GOALS[goals[0]], READ])
-        lines.append(f"For {words.listed(goals)}: {entry.label}{', which ' if difference else ''}{difference}.")
-    return [*lines, *([f"It also wins or ties for {words.listed(same)}."] if same else [])]
+        answer = f"{entry.label}{' (a tie)' if tied else ''}{', which ' if difference else ''}{difference}"
+        lines.append(f"For {words.listed(goals)}: {answer}.")
+    return [*lines, *([f"For {words.listed(same)}: the same answer, or a tie with it."] if same else [])]
 
 
 def _other_readers(eligible: Sequence[Entry], winner: Entry, goal: str) -> list[str]:

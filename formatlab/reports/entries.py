@@ -6,11 +6,13 @@ from functools import cache
 
 from formatlab.errors import FormatlabError
 from formatlab.experiments.results import Cell, Evolution, Measure, Results
-from formatlab.experiments.statistics import Estimate, estimate
+from formatlab.experiments.statistics import Estimate, bytes_for, estimate
 from formatlab.formats import FORMATS
 from formatlab.reports import words
 
 OWN_READER = "formatlab"
+LEAST_CALL_BYTES = 1e6
+"""What a call is taken to fetch at least, of the bytes that scaling adds."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,16 @@ class Entry:
     read: Work | None
     projection: Work | None
     filter: Work | None
+    shortfall: float
+    """How many times more rows the longest-measured cell had. With as many, its peak memory might grow that much."""
     failing_readers: list[str] | None
-    """The run's stock readers that were not seen to read it correctly. None if none tried."""
+    """The run's stock readers that do not read it correctly. None unless all of them tried."""
     silent_share: float | None
     """Of the stock readers' reads of its format across a schema change. 1 if only other formats were tried."""
+
+    @property
+    def few_rows(self) -> bool:
+        return self.shortfall > 2
 
     @property
     def size_text(self) -> str:
@@ -95,17 +103,11 @@ def checked_readers(results: Results) -> list[str]:
 def scaled_work(measure: Measure | None, size: int, rows: int) -> Work | None:
     if measure is None or not measure.seconds:
         return None
-    growth = size / measure.file_bytes if measure.file_bytes else 1.0
-    fetched: float | None = measure.bytes_read
-    if fetched is not None:  # what exceeds the file is its head or foot read again, and does not grow
-        fetched += min(fetched, measure.file_bytes) * (growth - 1)
-    return Work(
-        time=estimate(measure, rows),
-        bytes=fetched,
-        calls=None if measure.read_calls is None else measure.read_calls * growth,
-        scaled=measure.rows != rows,
-        measure=measure,
-    )
+    fetched = bytes_for(measure, size)
+    calls: float | None = measure.read_calls
+    if calls and fetched and measure.bytes_read:  # on a short file, most calls are a fixed cost
+        calls += (fetched - measure.bytes_read) / max(measure.bytes_read / calls, LEAST_CALL_BYTES)
+    return Work(estimate(measure, rows), fetched, calls, scaled=measure.rows != rows, measure=measure)
 
 
 def entries_of(results: Results) -> list[Entry]:
@@ -114,22 +116,25 @@ def entries_of(results: Results) -> list[Entry]:
     silent = Counter(read.format for read in reads if read.outcome == "silent")
     cells = [cell for cell in results.cells if cell.status == "ok" and cell.size_bytes is not None]
     namesakes = Counter(label_of(cell, level=False) for cell in cells)
+    most_rows = max((cell.rows_measured for cell in cells), default=0)
     entries = []
     for cell in cells:
         size = cell.size_bytes or 0
-        correct = {check.reader for check in cell.readers if check.outcome == "correct"}
+        outcomes = {check.reader: check.outcome for check in cell.readers}
+        checked = readers and outcomes.keys() >= set(readers)
         share = silent[cell.format] / tried[cell.format] if tried[cell.format] else 1.0
         entries.append(
             Entry(
                 cell=cell,
-                label=label_of(cell, level=cell.tuned or namesakes[label_of(cell, level=False)] > 1),
+                label=label_of(cell, level=namesakes[label_of(cell, level=False)] > 1),
                 size=size,
                 size_estimated=cell.size_margin > 0 or results.dataset.rows_estimated,
                 write=scaled_work(cell.write, size, rows),
                 read=scaled_work(cell.read, size, rows),
                 projection=scaled_work(cell.projection, size, rows),
                 filter=scaled_work(cell.filter, size, rows),
-                failing_readers=[name for name in readers if name not in correct] if cell.readers else None,
+                shortfall=most_rows / cell.rows_measured if cell.rows_measured else 1.0,
+                failing_readers=[name for name in readers if outcomes[name] != "correct"] if checked else None,
                 silent_share=share if reads else None,
             )
         )

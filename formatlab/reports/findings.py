@@ -114,7 +114,8 @@ def _estimates(results: Results, entries: list[Entry]) -> list[str]:
         parts.append(f"times are scaled from {words.span(sampled)} rows")
     if margin := max((entry.cell.size_margin for entry in entries), default=0):
         parts.append(f"sizes have margins of up to {words.percent(margin)}")
-    return [*lines, f"~ marks an estimate: {words.listed(parts)}."] if parts else lines
+    lines += [f"~ marks an estimate: {words.listed(parts)}."] if parts else []
+    return lines + (["> marks a peak from far fewer rows."] if any(entry.few_rows for entry in entries) else [])
 
 
 def _gaps(results: Results) -> list[str]:

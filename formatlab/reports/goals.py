@@ -36,8 +36,10 @@ def time_cost(work: Work | None) -> Estimate | None:
     return Estimate(*(max(seconds, LEAST_SECONDS) for seconds in (work.time.median, work.time.low, work.time.high)))
 
 
-def memory_cost(work: Work | None) -> Estimate | None:
-    return _exact(work.measure.peak_memory_bytes if work else None, LEAST_MEMORY)
+def _memory_cost(entry: Entry) -> Estimate | None:
+    if entry.write is None or (peak := entry.write.measure.peak_memory_bytes) is None:
+        return None
+    return Estimate(*(max(each, LEAST_MEMORY) for each in (peak, peak, peak * entry.shortfall)))
 
 
 def _bytes_cost(work: Work | None) -> Estimate | None:
@@ -55,7 +57,7 @@ PROJECTION = _timed("projection time", lambda e: e.projection, "projects")
 FILTER = _timed("filter time", lambda e: e.filter, "filters")
 PROJECTION_BYTES = Criterion("projection bytes", lambda e: _bytes_cost(e.projection), *["fetches {} to project"] * 2)
 FILTER_BYTES = Criterion("filter bytes", lambda e: _bytes_cost(e.filter), *["fetches {} to filter"] * 2)
-MEMORY = Criterion("write memory", lambda e: memory_cost(e.write), *["takes {} memory to write"] * 2)
+MEMORY = Criterion("write memory", _memory_cost, *["takes {} memory to write"] * 2)
 READERS = Criterion(
     "stock readers",
     lambda e: None if e.failing_readers is None else _exact(1 + len(e.failing_readers)),

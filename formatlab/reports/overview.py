@@ -32,9 +32,10 @@ def bytes_value(work: Work | None) -> Value:
     return Value(work.bytes_text, work.bytes) if work and work.bytes is not None else ABSENT
 
 
-def memory_value(*works: Work | None) -> Value:
+def memory_value(entry: Entry, *works: Work | None) -> Value:
+    """The highest peak. `>` marks one that was reached on far fewer rows than other cells had."""
     peaks = [peak for work in works if work and (peak := work.measure.peak_memory_bytes) is not None]
-    return Value(words.size(max(peaks)), max(peaks)) if peaks else ABSENT
+    return Value(">" * entry.few_rows + words.size(max(peaks)), max(peaks)) if peaks else ABSENT
 
 
 def score_value(findings: Findings, entry: Entry) -> Value:
@@ -52,7 +53,7 @@ def overview(findings: Findings, entries: Sequence[Entry]) -> Table:
             time_value(entry.write),
             time_value(entry.read),
             bytes_value(entry.projection),
-            memory_value(entry.write, entry.read),
+            memory_value(entry, entry.write, entry.read),
             score_value(findings, entry),
         ]
         for entry in entries

@@ -9,7 +9,6 @@ from typing import Literal
 from formatlab.experiments.statistics import Estimate
 from formatlab.reports import words
 from formatlab.reports.columns import column_bits
-from formatlab.reports.costs import media, seconds_on
 from formatlab.reports.entries import Entry, codec_text, title_of
 from formatlab.reports.findings import Findings
 from formatlab.reports.goals import MEMORY, READ, SIZE, WRITE, Criterion, time_cost
@@ -60,10 +59,10 @@ def rules_of_thumb(findings: Findings) -> list[Rule]:
     cold = findings.results.method.cold
 
     def from_disk(entry: Entry) -> Estimate | None:
-        time, total = time_cost(entry.read), seconds_on(media(findings.choices.assume)[1], entry.read)
-        if cold or time is None or total is None:
-            return time if cold else None
-        wait = max(0.0, total - time.median)
+        time = time_cost(entry.read)
+        if cold or time is None:
+            return time
+        wait = entry.size / (findings.choices.assume.disk_mb_per_s * 1e6)  # in one pass, so with no seeks
         return Estimate(time.median + wait, time.low + wait, time.high + wait)
 
     def codecs(own: str, other: str, cost: Cost) -> list[Pair]:
@@ -73,7 +72,7 @@ def rules_of_thumb(findings: Findings) -> list[Rule]:
     def layouts(criterion: Criterion) -> list[Pair]:
         return list(_columnar_against_rows(list(plain.values()), criterion))
 
-    disk = "Cold read time" if cold else "Read time on a modelled spinning disk"
+    disk = "Cold read time," if cold else "Time to read in one pass from a modelled spinning disk,"
     typical = "of the median columnar format against the median row format"
     return [
         _judged("Snappy is faster than no compression", codecs("snappy", "none", from_disk), f"{disk} against none"),

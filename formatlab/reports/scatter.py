@@ -82,7 +82,7 @@ def place_labels(
         (x, y), gap = at(point), (2 * _MARK if point.chosen else _MARK) + 2
         width = _LETTER * sum(1 if letter.isascii() else 2 for letter in text)
         below, above = y + gap + _LINE / 2, y - gap - _LINE / 2
-        places = [(x - gap - width, y), (x + gap, y)]
+        places = [(left, y + shift) for shift in (0, -_MARK, _MARK) for left in (x - gap - width, x + gap)]
         places += [(x - width * share, middle) for middle in (below, above) for share in (0.5, 0.75, 1, 0.25, 0)]
         for left, middle in places:
             box = Box(left, middle - _LINE / 2, left + width, middle + _LINE / 2)

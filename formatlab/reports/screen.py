@@ -12,7 +12,7 @@ from formatlab.reports.findings import Findings
 from formatlab.reports.overview import overview
 
 WIDTH = 80
-_MARKS = {"best": ">", "tie": "=", "lossy": "!", "barred": "x"}
+_MARKS = {"best": "*", "tie": "=", "lossy": "!", "barred": "x"}
 _KEY = {"best": "best", "tie": "tied", "lossy": "changed data", "barred": "cannot win"}
 
 

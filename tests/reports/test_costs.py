@@ -20,7 +20,12 @@ def test_a_modelled_time_is_decoding_plus_calls_plus_bytes():
 
 def test_counts_grow_from_the_sample_to_the_whole_input():
     read = found(cell(size=30 * MB, rows=ROWS // 10)).entries[0].read
-    assert (read.bytes, read.calls, read.bytes_text) == (30 * MB, 40, "~30.0 MB")
+    assert (read.bytes, read.calls, read.bytes_text) == (30 * MB, 4 + 27, "~30.0 MB")
+
+
+def test_long_calls_keep_their_length():
+    read = measure(0.1, 400 * MB, rows=ROWS // 10, calls=5)
+    assert found(cell(size=400 * MB, read=read)).entries[0].read.calls == 50
 
 
 def test_a_small_files_header_read_again_does_not_grow():

@@ -97,6 +97,15 @@ def test_exchange_prefers_more_readers_and_ignores_formatlabs_own():
     assert (decision.cell.format, decision.ties) == ("b", [])
 
 
+def test_a_reader_check_that_was_skipped_does_not_count_as_failed():
+    cells = [cell(format, size=MB, readers=checks(x="correct")) for format in "ab"]
+    decision = fl.recommend(
+        results([*cells, cell("c", size=2 * MB, readers=checks(x="correct", y="correct"))]), goal="exchange"
+    )
+    assert decision.cell.format == "a"
+    assert "stock readers" in decision.caveats[0]
+
+
 def test_a_missing_figure_neither_wins_nor_stops_the_others():
     partial = cell("a", size=MB, read=None)
     assert fl.recommend(results([partial, cell("b"), cell("c", seconds=1)])).cell.format == "b"

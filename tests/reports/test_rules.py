@@ -55,6 +55,12 @@ def test_rules_about_layout_follow_the_cells_and_not_their_names(claim, holds, f
     assert found == ["held", "did not hold"]
 
 
+def test_memory_on_few_rows_proves_nothing():
+    heavy = cell("a", columnar=True, write=measure(1, MB, memory=80 * MB))
+    assert verdict("Columnar files take more memory", [heavy, cell("b")]) == "held"
+    assert verdict("Columnar files take more memory", [heavy, cell("b", rows=1000)]) == "too close"
+
+
 def test_containers_are_judged_among_the_formats_that_hadoop_reads():
     split, unread = cell("a", container=True, splittable=True), cell("b", container=True, splittable=False)
     assert verdict("A container", [split, unread]) == "held"

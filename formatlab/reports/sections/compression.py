@@ -18,8 +18,10 @@ def columns(findings: Findings) -> Section | None:
     blocks: list[Block] = []
     if entry and (sized := sorted((c for c in described if c.name in bits), key=lambda c: -bits[c.name])):
         colour, shown = colours(findings)[entry.cell.format], sized[:CHARTED_COLUMNS]
-        bars = [charts.Bar(c.name, bits[c.name], _bits(bits[c.name]), colour, c.entropy_bits) for c in shown]
-        title = "Stored bits (bar) and entropy (tick)"
+        bars = [
+            charts.Bar(c.name, bits[c.name], _bits(bits[c.name], c.entropy_bits), colour, c.entropy_bits) for c in shown
+        ]
+        title = "Stored bits (bar) vs entropy (tick)"
         which = "each column" if shown == sized else f"the {len(shown)} largest of {len(sized):,} columns"
         text = (
             f"The chart shows {which} in {entry.label}. "
@@ -57,8 +59,9 @@ def tuning(findings: Findings) -> Section | None:
     return Section("Tuning", "What the tuner gained", blocks) if blocks else None
 
 
-def _bits(bits: float) -> str:
-    return "<0.1" if bits < 0.05 else f"{bits:,.1f}"
+def _bits(stored: float, entropy: float | None) -> str:
+    text = "<0.1" if stored < 0.05 else f"{stored:,.1f}"
+    return text if entropy is None else f"{text} vs {entropy:.1f}"
 
 
 def _change(value: float, base: float) -> str:

@@ -28,7 +28,9 @@ def cost(findings: Findings) -> Section | None:
     values = ", ".join(f"{name}={value:g}" for name, value in asdict(assume).items())
     model = (
         "A time is the measured decoding, plus the latency of each counted read call, plus the counted bytes over "
-        "the bandwidth. Nothing overlaps, and calls grow with the data. Prices are for object storage, in dollars. "
+        "the bandwidth. Nothing overlaps. Counts from a sample grow in calls of at least 1 MB, and a larger volume is "
+        "taken to be many files like the measured one. "
+        "Prices are for object storage, in dollars. "
         f"Change these assumptions with --assume: {values}."
     )
     blocks: list[Block] = [Text(text), table, Text(model, "note")]

@@ -56,14 +56,15 @@ def queries(findings: Findings) -> Section | None:
 
 def memory(findings: Findings) -> Section | None:
     drawn = [
-        _bytes_chart(findings, "write-memory", "Memory to write", "Peak memory", lambda e: memory_value(e.write)),
-        _bytes_chart(findings, "read-memory", "Memory to read", "Peak memory", lambda e: memory_value(e.read)),
+        _bytes_chart(findings, "write-memory", "Memory to write", "Peak memory", lambda e: memory_value(e, e.write)),
+        _bytes_chart(findings, "read-memory", "Memory to read", "Peak memory", lambda e: memory_value(e, e.read)),
     ]
     if not any(drawn):
         return None
     counts = [entry.cell.rows_measured for entry in findings.shortlist]
-    text = f"Peak memory, native allocations included, on {words.span(counts)} rows. It is not scaled"
-    text += ", and a cell that was measured on fewer rows may look leaner." if len(set(counts)) > 1 else "."
+    text = f"Peak memory, native allocations included, on {words.span(counts)} rows. It is not scaled."
+    if any(entry.few_rows for entry in findings.shortlist):
+        text += " A figure with > is from far fewer rows than the others, and may be higher on as many."
     return Section("Memory", "Memory", [Text(text), Charts([chart for chart in drawn if chart])])
 
 
@@ -164,6 +165,6 @@ def _matrix_row(findings: Findings, entry: Entry) -> list[Value]:
         Value(entry.size_text, entry.size, f"±{words.percent(cell.size_margin)}" if cell.size_margin else ""),
         *map(_with_interval, (entry.write, entry.read, entry.projection, entry.filter)),
         *map(_with_calls, (entry.projection, entry.filter)),
-        *map(memory_value, (entry.write, entry.read)),
+        *(memory_value(entry, work) for work in (entry.write, entry.read)),
         ABSENT if cell.splittable is None else Value("yes" if cell.splittable else "no", int(cell.splittable), pieces),
     ]

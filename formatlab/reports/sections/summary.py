@@ -30,7 +30,10 @@ def decision(findings: Findings, folder: Path) -> Section:
     if decided.would_change:
         blocks += [Text("What would change the answer", "heading"), Bullets(decided.would_change)]
     hazard, *changes = findings.hazards
-    checks = [findings.survival, words.sentence(f"{hazard} {'; '.join(changes[:3])}".strip())]
+    if changes:
+        examples = [*changes[:3], *([f"{len(changes) - 3} more are shown below."] if changes[3:] else [])]
+        blocks += [Text("Silent hazards", "heading"), Text(hazard), Bullets(examples)]
+    checks = [findings.survival, *([] if changes else [hazard])]
     checks += [f"Do you need a cluster? {cluster.verdict} {cluster.reasons[0]}"] if cluster else []
     blocks += [Text("Before you commit", "heading"), Bullets([*checks, *decided.caveats, *findings.gaps])]
     return Section("Decision", decided.headline, blocks)
