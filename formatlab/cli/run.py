@@ -111,7 +111,7 @@ _CLAIM = ".running"
 
 
 def _claim(out: Path | None) -> tuple[Path, bool]:
-    """A folder that is this run's alone, and whether it is new. Making a file or folder is atomic, so runs never share."""
+    """A folder that is this run's alone, and whether it is new. The claim is atomic, so runs never share one."""
     from formatlab.io.failures import naming
 
     with naming(str(out or _RUNS)):

@@ -55,6 +55,8 @@ class Bench:
     """The sample's runs or, in a full run, every row."""
     stretch: Rows
     entries: list[Entry] = field(default_factory=list)
+    paces: list[float] = field(default_factory=list)
+    """Wall time over CPU time, of each cell so far: above 1 on a busy machine."""
     warnings: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 

@@ -50,7 +50,7 @@ def choose_projection(table: pa.Table, columns: list[Column]) -> list[str]:
 def choose_filter(table: pa.Table, columns: list[Column]) -> list[tuple[str, str, Any]] | None:
     """`column = value` for the value whose share of the rows is nearest to a fiftieth."""
     varied = [column for column in columns if (column.distinct or 0) > 1]
-    options = []
+    options: list[tuple[int, int, tuple[str, str, Any]]] = []
     for column in sorted(varied, key=lambda c: abs((c.entropy_bits or 0) + np.log2(_SELECTIVITY)))[:_CANDIDATES]:
         with suppress(pa.ArrowException, FormatlabError, ValueError, OverflowError):
             counts = pc.value_counts(table[column.name].drop_null())

@@ -13,11 +13,11 @@ _LONG_ENOUGH = 0.005
 def doubts(cells: list[Cell], method: Method) -> Iterator[str]:
     measures = [each for cell in cells for each in (cell.write, cell.read) if each and min(each.seconds) > _LONG_ENOUGH]
     cores = sorted(map(cores_used, measures))
-    if (spread := noise(measures)) > _NOISY or (cores and not method.cold and cores[len(cores) // 2] < _STARVED):
-        yield f"the machine was busy (timings vary by {spread:.0%}); close other programs, or give a longer --budget"
+    if noise(measures) > _NOISY or (cores and not method.cold and cores[len(cores) // 2] < _STARVED):
+        yield "the machine was busy, so timings are rough; close other programs, or give a longer --budget"
     if cores and cores[-1] > _TOO_MANY_CORES * method.threads:
         yield f"a library kept {cores[-1]:.1f} cores busy, not {method.threads}; compare CPU times in results.json"
     if method.budget_seconds and method.elapsed_seconds > _OVERRUN * method.budget_seconds:
-        yield f"the least that can be measured took {method.elapsed_seconds:.0f} s; give a longer --budget or fewer cells"
+        yield f"even the shortest run took {method.elapsed_seconds:.0f} s; give a longer --budget or fewer cells"
     if method.interrupted:
         yield "the run was interrupted, so some figures are rough or missing; run it again for all of them"

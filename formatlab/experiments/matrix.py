@@ -21,7 +21,7 @@ def plan_cells(experiment: Experiment) -> list[Cell]:
     compressions = [
         (codec, codec.at(each).level)
         for codec, level in codecs
-        for each in ([level] if level is not None else levels.get(codec.name) or [None])
+        for each in (level is None and levels.get(codec.name)) or (level,)
     ]
     cells: list[Cell] = []
     for format_ in formats:

@@ -60,12 +60,15 @@ class Written(NamedTuple):
     size: int
     peak_memory: int | None
     column_bytes: dict[str, int] | None
+    lap: Lap
 
 
 class Checked(NamedTuple):
     difference: str | None
     peak_memory: int | None
     pieces: int
+    lap: Lap
+    tile_sizes: list[list[float]]
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,15 @@ class Trial:
     reads: list[tuple[Ask, Path]]
 
 
-def clocked(work: Callable[[], object]) -> Lap:
+def _stopwatch() -> Callable[[], Lap]:
     wall, cpu = time.perf_counter(), time.process_time()
+    return lambda: Lap(time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def clocked(work: Callable[[], object]) -> Lap:
+    stop = _stopwatch()
     work()
-    return Lap(time.perf_counter() - wall, time.process_time() - cpu)
+    return stop()
 
 
 def _few(rows: Rows) -> list[pa.Table]:
@@ -97,11 +105,11 @@ def _warm_up(cell: Cell, rows: Rows, path: Path) -> Path:
 
 
 def pilot(cell: Cell, rows: Rows, path: Path) -> Pilot:
-    """A first, rough look, from which the budget is shared out."""
+    """A first, rough look, from which the budget is shared out. It takes CPU times, which other work spoils less."""
     pa.set_cpu_count(1)
     small, table = _warm_up(cell, rows, path), rows.load()
     laps = [
-        clocked(work).seconds
+        clocked(work).cpu_seconds
         for file, tables in ((small, _few(rows)), (path, [table]))
         for work in (
             partial(write_file, file, cell, rows.schema, tables),
@@ -115,26 +123,29 @@ def pilot(cell: Cell, rows: Rows, path: Path) -> Pilot:
 
 def write_once(cell: Cell, rows: Rows, path: Path) -> Written:
     """Streamed, so the peak includes the rows that the writer holds on to."""
-    _warm_up(cell, rows, path)
-    memory = meters.PeakMemory()
+    size_of(cell, _few(rows)[0])
+    memory, stop = meters.PeakMemory(), _stopwatch()
     size = write_file(path, cell, rows.schema, rows.tables())
-    peak = memory.bytes()
+    lap, peak = stop(), memory.bytes()
     if not cell.columnar:
-        return Written(size, peak, None)
+        return Written(size, peak, None, lap)
     with open_piece(Piece(path.name, str(path)), cell.format, {}) as opened:
-        return Written(size, peak, dict(opened.reader.layout().column_bytes or {}) or None)
+        return Written(size, peak, dict(opened.reader.layout().column_bytes or {}) or None, lap)
 
 
-def check(cell: Cell, rows: Rows, path: Path) -> Checked:
-    """Read the file back, cut into pieces as parallel tasks would take it, and compare every value."""
+def check(cell: Cell, rows: Rows, path: Path, proxy: Cell, tiles: list[list[Rows]]) -> Checked:
+    """Read the file back, cut into pieces as parallel tasks would take it, and compare every value.
+
+    Afterwards, to spare a process, size each list of `tiles` as `proxy`.
+    """
     _warm_up(cell, rows, path)
-    memory = meters.PeakMemory()
+    memory, stop = meters.PeakMemory(), _stopwatch()
     pieces = splits(path, path.stat().st_size // _PIECES + 1, **reading(cell, rows.schema))
     found = first_difference(rows, (batch for piece in pieces for batch in scan(piece)))
-    return Checked(found, memory.bytes(), len(pieces))
+    return Checked(found, memory.bytes(), len(pieces), stop(), [_tile_sizes(proxy, each) for each in tiles])
 
 
-def tile_sizes(cell: Cell, tiles: list[Rows]) -> list[float]:
+def _tile_sizes(cell: Cell, tiles: list[Rows]) -> list[float]:
     """Bytes a row of each tile, written as a file of its own."""
     tables = [tile.load() for tile in tiles]
     empty = size_of(cell, tables[0].slice(0, 0))

@@ -8,7 +8,7 @@ import threading
 from dataclasses import replace
 from itertools import accumulate
 from math import hypot, sqrt
-from statistics import fmean
+from statistics import fmean, median
 
 from formatlab.experiments import probes
 from formatlab.experiments.bench import Bench, Entry
@@ -20,11 +20,15 @@ from formatlab.experiments.workers import WorkerFailed
 from formatlab.formats import FORMATS
 
 _PILOT_BYTES = 1 << 19
-_TILE_BYTES, _SAMPLE_TILES, _PART_TILES = 1 << 17, 48, 16
+_TILE_BYTES, _SAMPLE_TILES, _PART_TILES = 1 << 18, 24, 8
 _RUN_BYTES = 3 << 20
 _ENOUGH_ROW_BYTES = 24 << 20
 """A row format's blocks are short, so more than this adds little, unless it makes the size exact."""
 _COLUMNAR_WEIGHT = 4.0
+_LEAST_SHARE = 0.002
+"""Of the budget, for a cell's rows, times its weight: what it gets however busy the machine is."""
+_SHORT_ROWS, _SHORT_COLUMNS = 0.1, 0.9
+"""How much larger a row may be in a file as short as the pilot's, where no longer file shows it."""
 _CALL_SECONDS = 0.1
 """What a cell's calls cost beside their rows."""
 _SHUFFLE_BYTES = 16 << 20
@@ -54,8 +58,10 @@ class Sizer:
         self._waiting = sorted(bench.working(), key=lambda entry: (not entry.cell.columnar, -_per_row(entry)))
         self._lock = threading.Lock()
         self._running: dict[int, float] = {}
-        self._planned = self._spent = 0.5
+        self._planned = self._spent = 0.3
+        self._overheads = [_CALL_SECONDS]
         self._sample_tiles: dict[str, tuple[float, float]] = {}
+        """By family, the input's mean bytes a row in tiles, and its standard error as a fraction."""
 
     def run(self) -> None:
         self._bench.for_each("Writing and checking", self._measure, list(self._waiting))
@@ -74,12 +80,14 @@ class Sizer:
             return source
         now, pace = self._bench.budget.clock(), self._spent / self._planned
         busy = sum(max(end - now, 0) for end in self._running.values())
-        seconds = ((self._deadline - now) * self._bench.lanes - busy) / pace - _CALL_SECONDS * len(self._waiting)
+        overhead = median(self._overheads)
+        seconds = ((self._deadline - now) * self._bench.lanes - busy - overhead * len(self._waiting)) / pace
         weights = [_COLUMNAR_WEIGHT if each.cell.columnar else 1.0 for each in self._waiting]
         shares = share_out(seconds, [self._need(each) for each in self._waiting], weights)
-        share = shares.pop(index := [id(each) for each in self._waiting].index(id(entry)))
+        index = [id(each) for each in self._waiting].index(id(entry))
+        share = max(shares[index], _LEAST_SHARE * weights[index] * (self._bench.budget.seconds or 0))
         del self._waiting[index]
-        self._running[id(entry)] = now + (share + _CALL_SECONDS) * pace
+        self._running[id(entry)] = now + share * pace + overhead
         rows = max(round(1.1 * share / _per_row(entry)), source.rows_in(_PILOT_BYTES))
         return source.spread(rows, 1 if entry.cell.columnar else int(rows * source.row_bytes / _RUN_BYTES))
 
@@ -91,8 +99,9 @@ class Sizer:
             return
         started, expected, path = bench.budget.clock(), len(rows) * _per_row(entry), entry.path("size")
         written = bench.call(expected, probes.write_once, entry.cell, rows, path)
-        checked = bench.call(expected, probes.check, entry.cell, rows, path)
-        size, margin = self._scaled(entry, rows, written.size)
+        proxy, tiles = _proxy(entry.cell), self._tiles(entry, rows)
+        checked = bench.call(expected, probes.check, entry.cell, rows, path, proxy, tiles)
+        size, margin = self._scaled(entry, rows, written.size, checked.tile_sizes)
         entry.sized, entry.write_memory, entry.read_memory = rows, written.peak_memory, checked.peak_memory
         entry.compared(checked.difference)
         columns = written.column_bytes and {name: n * size // written.size for name, n in written.column_bytes.items()}
@@ -106,45 +115,53 @@ class Sizer:
         if self._deadline is None or not entry.cell.columnar:  # only reads that skip use the long file
             path.unlink()
         with self._lock:
-            self._planned += expected + _CALL_SECONDS
-            self._spent += bench.budget.clock() - started
+            wall, cpu = (a + b for a, b in zip(written.lap, checked.lap, strict=True))
+            self._planned, self._spent = self._planned + expected, self._spent + wall
+            self._overheads.append(bench.budget.clock() - started - wall)
             self._running.pop(id(entry), None)
-
-    def _scaled(self, entry: Entry, rows: Rows, size: int) -> tuple[int, float]:
-        sample = self._bench.sample
-        if len(rows) == sample.rows and not sample.rows_estimated:
-            return size, 0.0
+            bench.paces.append(wall / max(cpu, 1e-6))
         assert entry.pilot
-        proxy, length = _proxy(entry.cell), self._tile_rows()
-        whole, whole_error = self._tiles_of_sample(proxy, length)
-        own = self._bench.call(1, probes.tile_sizes, proxy, rows.tiles(_PART_TILES, length))
+        if len(rows) >= 4 * entry.pilot.rows:  # a better guide for the timings
+            write, read = (lap.cpu_seconds / len(rows) for lap in (written.lap, checked.lap))
+            entry.pilot = entry.pilot._replace(write_per_row=write, read_per_row=min(read, entry.pilot.read_per_row))
+
+    def _tiles(self, entry: Entry, rows: Rows) -> list[list[Rows]]:
+        """Tiles of `rows` and, unless a like cell has sized them, of each run of the sample. None for an exact size."""
+        sample, spread = self._bench.sample, self._bench.spread
+        if len(rows) == sample.rows and not sample.rows_estimated:
+            return []
+        length = min(spread.rows_in(_TILE_BYTES), max(sample.runs))
+        tiles = [rows.tiles(_PART_TILES, length)]
+        if _family(entry.cell) not in self._sample_tiles:
+            runs = [spread.cut(end - n, n) for n, end in zip(sample.runs, accumulate(sample.runs), strict=True)]
+            tiles += [run.tiles(max(_SAMPLE_TILES // len(runs), 1), length) for run in runs]
+        return tiles
+
+    def _scaled(self, entry: Entry, rows: Rows, size: int, tile_sizes: list[list[float]]) -> tuple[int, float]:
+        if not tile_sizes:
+            return size, 0.0
+        sample, pilot, (own, *by_run) = self._bench.sample, entry.pilot, tile_sizes
+        assert pilot
+        if by_run:
+            means = [fmean(run) for run in by_run]
+            error = mean_error(means if by_run[1:] else by_run[0])
+            self._sample_tiles[_family(entry.cell)] = fmean(means, sample.weights or sample.runs), error
+        whole, whole_error = self._sample_tiles[_family(entry.cell)]
         correction = whole / fmean(own)
-        own_error = mean_error(own) * sqrt(max(1 - len(own) * length / len(rows), 0))
+        own_error = mean_error(own) * sqrt(max(1 - len(own) * rows.rows_in(_TILE_BYTES) / len(rows), 0))
         errors = [_LEAST_MARGIN, 2 * whole_error, 2 * own_error, (correction - 1) / 2, sample.rows_margin]
         errors.append(_UNSEEN_MARGIN if sample.from_start else 0.0)
         # Short files cost more a row. What the pilot's file lost by that bounds what this one still loses.
-        body = max(size - entry.pilot.empty_size, 0)
-        shortness = entry.pilot.size / entry.pilot.rows / (size / len(rows)) - 1
-        errors.append(shortness * sqrt(entry.pilot.rows / len(rows) * (1 - len(rows) / sample.rows)))
-        return round(size + body * (sample.rows / len(rows) - 1) * correction), round(hypot(*errors), 4)
+        shortness = abs(pilot.size / pilot.rows / (size / len(rows)) - 1)
+        if len(rows) < 8 * pilot.rows:
+            shortness = max(shortness, _SHORT_COLUMNS if entry.cell.columnar else _SHORT_ROWS)
+        errors.append(shortness * sqrt(pilot.rows / len(rows) * max(1 - len(rows) / sample.rows, 0)))
+        body = max(size - pilot.empty_size, 0)
+        return round(size - body + body * sample.rows / len(rows) * correction), round(hypot(*errors), 4)
 
-    def _tile_rows(self) -> int:
-        return max(min(self._bench.spread.rows_in(_TILE_BYTES), *self._bench.sample.runs), 1)
 
-    def _tiles_of_sample(self, proxy: Cell, length: int) -> tuple[float, float]:
-        """The input's mean bytes a row in tiles, and its standard error as a fraction."""
-        if (key := f"{proxy.format} {proxy.codec} {proxy.options}") not in self._sample_tiles:
-            sample = self._bench.sample
-            runs = [
-                self._bench.spread.cut(end - n, n) for n, end in zip(sample.runs, accumulate(sample.runs), strict=True)
-            ]
-            tiles = [run.tiles(max(_SAMPLE_TILES // len(runs), 1), length) for run in runs]
-            sizes = iter(self._bench.call(1, probes.tile_sizes, proxy, [tile for run in tiles for tile in run]))
-            by_run = [[next(sizes) for _ in run] for run in tiles]
-            means = [fmean(run) for run in by_run]
-            error = mean_error(means if len(runs) > 1 else by_run[0])
-            self._sample_tiles[key] = fmean(means, sample.weights or sample.runs), error
-        return self._sample_tiles[key]
+def _family(cell: Cell) -> str:
+    return f"{cell.format} {_proxy(cell).codec} {cell.options}"
 
 
 def _per_row(entry: Entry) -> float:

@@ -49,6 +49,14 @@ def estimate(measure: Measure, rows: int) -> Estimate:
     return Estimate(middle, max(low / slack - doubt, low / 2), high * slack + doubt)
 
 
+def bytes_for(measure: Measure, size_bytes: int) -> float | None:
+    """The bytes that this read takes from a file of `size_bytes`. Second looks at a file's ends are counted once."""
+    if measure.bytes_read is None:
+        return None
+    once = min(measure.bytes_read, measure.file_bytes)
+    return once * size_bytes / max(measure.file_bytes, 1) + measure.bytes_read - once
+
+
 def clearly_less(a: Estimate, b: Estimate) -> bool:
     """Whether the intervals are apart. If neither is clearly less, the two tie."""
     return a.high < b.low

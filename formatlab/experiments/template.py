@@ -40,8 +40,9 @@ def _load(requests: IO[bytes], replies: Any) -> None:
         for format_ in FORMATS if formats is None else (FORMATS[name] for name in formats):
             with suppress(Exception):  # the call that needs this format will meet the error again, and report it
                 write(table, file := io.BytesIO(), format=format_.name)
-                for wanted in ({}, {"columns": ["s"], "filter": [("n", "=", 1)]}):
-                    read(io.BytesIO(file.getvalue()), format=format_.name, schema=table.schema, **wanted)
+                for columns, filter in ((None, None), (["s"], [("n", "=", 1)])):
+                    file.seek(0)
+                    read(file, format=format_.name, schema=table.schema, columns=columns, filter=filter)
     pickle.dump(compile_seconds(), replies)
     replies.flush()
 
@@ -76,7 +77,8 @@ def _serve(threads: int) -> None:
     children: dict[int, int] = {}  # by lifeline
     try:
         while True:
-            for ready in select.select([control, woken, *children], [], [])[0]:
+            watched: list[Any] = [control, woken, *children]
+            for ready in select.select(watched, [], [])[0]:
                 if ready is woken:
                     woken.recv(1 << 10)
                 elif ready is not control:

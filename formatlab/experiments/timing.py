@@ -45,6 +45,7 @@ class Timer:
         """Give each cell the rows that let a round take `seconds`."""
         entries, rows = self._bench.working(), self._bench.spread
         costs = [self._costs(entry) for entry in entries]
+        seconds /= median(self._bench.paces or [1.0])
         seconds -= _WARM_UP_SECONDS + sum(fixed for fixed, _ in costs)
         shares = share_out(seconds, [per_row * len(rows) for _, per_row in costs], [1.0] * len(costs))
         for entry, share, (fixed, per_row) in zip(entries, shares, costs, strict=True):
@@ -92,7 +93,7 @@ class Timer:
             return []
         try:
             expected = sum(each.expected_seconds for each in group)
-            return list(zip(group, self._bench.call(expected, probe, [e.trial for e in group], *args), strict=True))
+            return list(zip(group, self._bench.call(2 * expected, probe, [e.trial for e in group], *args), strict=True))
         except WorkerFailed as error:
             if len(group) > 1:
                 return [pair for each in group for pair in self._together([each], probe, *args)]

@@ -133,7 +133,8 @@ class Workers:
     def _spawned(self, request: bytes, timeout: float | None) -> tuple[bytes, int | None]:
         """The process ends itself when its standard input closes."""
         with self._start("once", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=-1) as process:
-            assert process.stdin and process.stdout
+            assert process.stdin
+            assert process.stdout
             timer = threading.Timer(timeout or 0, process.kill)
             try:
                 with suppress(OSError, EOFError):

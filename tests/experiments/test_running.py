@@ -1,0 +1,84 @@
+import sys
+from dataclasses import replace
+
+import pytest
+
+import formatlab as fl
+from formatlab.experiments import built_in, meters, probes, timing
+from formatlab.experiments.matrix import plan_cells
+from formatlab.experiments.operations import Ask, count_reads, first_difference, write_file
+from formatlab.experiments.running import prepare
+from formatlab.experiments.spool import spool
+from tests.support import ROOT
+
+QUICK = {"runs": 1, "tune": False, "evolution": False, "damage": False}
+
+
+def test_every_defined_cell_is_lossless_on_nested_data(tmp_path):
+    results = fl.run(built_in.events(300), full=True, workdir=tmp_path, **QUICK)
+    good = [cell for cell in results.cells if cell.lossless and cell.status == "ok"]
+    assert (len(results.cells), len(good)) == (30, 28)
+    assert all(cell.size_margin == 0 and cell.projection.bytes_read and cell.filter.seconds for cell in good)
+    assert not list(tmp_path.iterdir())
+    assert fl.load_results(results.save(tmp_path).parent) == results
+    assert "web-" not in (tmp_path / "results.json").read_text()
+
+
+def test_a_failed_cell_stops_no_other():
+    options = {"sequencefile": {"key": "absent", "value": "price"}}
+    results = fl.run(built_in.trades(100), formats=["seq", "avro"], codecs="none", options=options, **QUICK)
+    assert [cell.status for cell in results.cells] == ["failed", "ok"]
+
+
+def test_ctrl_c_keeps_what_was_measured(monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(timing.Timer, "round", interrupt)
+    results = fl.run(built_in.trades(100), formats="parquet", codecs="zstd", **QUICK)
+    assert results.method.interrupted
+    assert results.cells[0].size_bytes
+    assert results.cells[0].read is None
+
+
+def test_a_changed_or_missing_row_is_noticed(tmp_path):
+    table = built_in.trades(100)
+    rows = spool(tmp_path / "rows", table.schema, [table])
+    assert first_difference(rows, table.to_batches(7)) is None
+    assert "99 rows" in first_difference(rows, table.slice(0, 99).to_batches())
+    assert "more than" in first_difference(rows, table.to_batches() * 2)
+    assert "other values" in first_difference(rows, built_in.trades(100, seed=1).to_batches())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_counted_bytes_agree_with_the_systems(tmp_path):
+    table, ask = built_in.trades(30_000), Ask(columns=["price"])
+    for cell in plan_cells(prepare(None, {"codecs": "snappy"})[1]):
+        write_file(path := tmp_path / f"t{cell.suffix}", cell, table.schema, [table])
+        count_reads(path, cell, table.schema, ask)
+        before = [meters.process_figure("io", name) for name in ("rchar", "syscr")]
+        size, calls = count_reads(path, cell, table.schema, ask)
+        after = [meters.process_figure("io", name) for name in ("rchar", "syscr")]
+        assert size == pytest.approx(after[0] - before[0], abs=1000)  # reading /proc counts too
+        assert calls == pytest.approx(after[1] - before[1], abs=6)
+
+
+def test_a_stopwatch_reads_both_clocks(monkeypatch):
+    monkeypatch.setattr(probes.time, "perf_counter", iter([10.0, 12.5]).__next__)
+    monkeypatch.setattr(probes.time, "process_time", iter([1.0, 3.0]).__next__)
+    lap = probes.clocked(list)
+    monkeypatch.undo()
+    assert lap == (2.5, 2.0)
+
+
+@pytest.mark.parametrize(("name", "cells"), [("standard", 30), ("zstd-levels", 15), ("block-sizes", 10)])
+def test_ready_made_experiments(name, cells):
+    data, experiment = prepare([ROOT / "experiments" / f"{name}.toml", "mine.csv"], {"full": True})
+    assert (data, experiment.seconds, len(plan_cells(experiment))) == (["mine.csv"], None, cells)
+    assert replace(experiment, full=False).seconds == 30
+
+
+def test_a_misspelt_key_gets_a_suggestion(tmp_path):
+    (path := tmp_path / "e.toml").write_text('codex = ["zstd"]')
+    with pytest.raises(fl.UsageError, match=r"e\.toml: .*did you mean 'codecs'"):
+        fl.run(path)
