@@ -17,7 +17,7 @@ _SELECTIVITY = 0.02
 _CANDIDATES = 20
 
 
-def describe(name: str, values: pa.ChunkedArray) -> Column:
+def describe(name: str, values: pa.ChunkedArray, type_: pa.DataType) -> Column:
     """Arrow cannot count or order every type; those figures are then left out."""
     figures: dict[str, Any] = {}
     with suppress(pa.ArrowException):
@@ -27,8 +27,9 @@ def describe(name: str, values: pa.ChunkedArray) -> Column:
         figures["entropy_bits"] = abs(float((shares * np.log2(shares)).sum()))
     with suppress(pa.ArrowException):
         present = values.drop_null()
-        figures["is_sorted"] = len(present) > 1 and pc.all(pc.less_equal(present[:-1], present[1:])).as_py()
-    return Column(name=name, type=str(values.type), null_fraction=values.null_count / len(values), **figures)
+        rises, falls = (pc.sum(step(present[:-1], present[1:]), min_count=0).as_py() for step in (pc.less, pc.greater))
+        figures["is_sorted"] = len(present) > 1 and falls <= min(len(present) / 100, rises / 5)
+    return Column(name=name, type=str(type_), null_fraction=values.null_count / len(values), **figures)
 
 
 def check_names(names: list[str], schema: pa.Schema) -> None:

@@ -18,7 +18,7 @@ from formatlab.experiments.command import loading_flags, without_secrets
 from formatlab.experiments.experiment import DEFAULT_BUDGET, Experiment
 from formatlab.experiments.results import Dataset
 from formatlab.experiments.sampling import Sample, is_in_memory, take_sample
-from formatlab.experiments.spool import Rows, spool
+from formatlab.experiments.spool import Rows, spool, without_views
 from formatlab.formats.parquet import ROW_GROUP_BYTES
 from formatlab.io.reading import scan
 from formatlab.io.sources import find_pieces
@@ -49,6 +49,7 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
     if not table.num_rows or not table.num_columns:
         raise DataError(f"{name}: there are no rows to measure; give a table that has some")
     check_schema(table.schema)
+    plain = without_views(table)
     dataset = Dataset(
         name=name,
         rows=sample.rows,
@@ -59,7 +60,9 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
         files=sample.files,
         memory_bytes=round(spread.row_bytes * sample.rows),
         fingerprint=_fingerprint(sample),
-        columns=list(ordered_map(lambda name: describe(name, table[name]), table.column_names)),
+        columns=list(
+            ordered_map(lambda name: describe(name, plain[name], table.schema.field(name).type), table.column_names)
+        ),
         notes=notes,
         sources=sources,
         loading_flags=loading_flags(experiment.reading),

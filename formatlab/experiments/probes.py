@@ -23,7 +23,7 @@ from formatlab.experiments.operations import (
     write_file,
 )
 from formatlab.experiments.results import Cell
-from formatlab.experiments.spool import Rows
+from formatlab.experiments.spool import Rows, without_views
 from formatlab.io.reading import scan
 from formatlab.io.recognise import open_piece
 from formatlab.io.sources import Piece
@@ -154,7 +154,7 @@ def _tile_sizes(cell: Cell, tiles: list[Rows]) -> list[float]:
 
 def shuffling_ratio(cell: Cell, rows: Rows) -> float:
     """How many times larger these rows are in a random order."""
-    table = rows.load()
+    table = without_views(rows.load())
     shuffled = table.take(np.random.default_rng(0).permutation(table.num_rows))
     return size_of(cell, shuffled) / size_of(cell, table)
 
@@ -178,8 +178,11 @@ def _time_trial(trial: Trial, cold: bool) -> list[Timing]:
     gc.collect(0)
     for stale in (small, trial.path):  # or cutting it short would be timed
         stale.unlink(missing_ok=True)
-    fixed = clocked(partial(write_file, small, cell, schema, _few(trial.rows), sync=cold))
+    few = _few(trial.rows)
+    size_of(cell, few[0])  # the first use after another cell finds the processor's caches cold
+    fixed = clocked(partial(write_file, small, cell, schema, few, sync=cold))
     timings = [Timing(_time_write(trial, cold), fixed.seconds, cold)]
+    read_through(small, cell, schema, EVERYTHING)
     for ask, path in trial.reads:
         laps = []
         for file in (small, path):

@@ -30,6 +30,7 @@ class Column:
     entropy_bits: float | None = None
     """Per value, as if order did not count."""
     is_sorted: bool | None = None
+    """Ascending, or nearly: it falls in at most one row in 100, and at most a fifth as often as it rises."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,7 @@ from formatlab.experiments.operations import Ask
 from formatlab.experiments.progress import Progress
 from formatlab.experiments.readers import chosen_libraries
 from formatlab.experiments.results import Cell, Filter, Method, Results
+from formatlab.experiments.spool import without_views
 from formatlab.experiments.stages import Stages
 from formatlab.experiments.workers import Workers
 from formatlab.formats import FORMATS
@@ -104,7 +105,7 @@ def _method(loaded: Loaded, experiment: Experiment) -> tuple[Method, list[Ask], 
     projections = experiment.projections or [choose_projection(table, columns)]
     for names in projections:
         check_names(names, table.schema)
-    filters = experiment.filters or [each for each in [choose_filter(table, columns)] if each]
+    filters = experiment.filters or [each for each in [choose_filter(without_views(table), columns)] if each]
     described = []
     for each in filters:
         names, share = selectivity(table, each)

@@ -22,12 +22,12 @@ from formatlab.formats import FORMATS
 _PILOT_BYTES = 1 << 19
 _TILE_BYTES, _SAMPLE_TILES, _PART_TILES = 1 << 18, 24, 8
 _RUN_BYTES = 3 << 20
-_ENOUGH_ROW_BYTES = 24 << 20
+_ENOUGH_ROW_BYTES = 12 << 20
 """A row format's blocks are short, so more than this adds little, unless it makes the size exact."""
-_COLUMNAR_WEIGHT = 4.0
-_LEAST_SHARE = 0.002
+_COLUMNAR_WEIGHT = 8.0
+_LEAST_SHARE = 0.0015
 """Of the budget, for a cell's rows, times its weight: what it gets however busy the machine is."""
-_SHORT_ROWS, _SHORT_COLUMNS = 0.1, 0.9
+_SHORT_ROWS, _SHORT_COLUMNS = 0.07, 0.6
 """How much larger a row may be in a file as short as the pilot's, where no longer file shows it."""
 _CALL_SECONDS = 0.1
 """What a cell's calls cost beside their rows."""
@@ -155,7 +155,7 @@ class Sizer:
         shortness = abs(pilot.size / pilot.rows / (size / len(rows)) - 1)
         if len(rows) < 8 * pilot.rows:
             shortness = max(shortness, _SHORT_COLUMNS if entry.cell.columnar else _SHORT_ROWS)
-        errors.append(shortness * sqrt(pilot.rows / len(rows) * max(1 - len(rows) / sample.rows, 0)))
+        errors.append(1.5 * shortness * sqrt(pilot.rows / len(rows) * max(1 - len(rows) / sample.rows, 0)))
         body = max(size - pilot.empty_size, 0)
         return round(size - body + body * sample.rows / len(rows) * correction), round(hypot(*errors), 4)
 

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import pyarrow as pa
+from pyarrow import types as is_
 
 from formatlab.experiments.sampling.sample import scatter
 from formatlab.formats.chunks import Chunker
 from formatlab.io.failures import naming
+from formatlab.schema.mapping import Recoding, Storage, stored_schema
 
 _BATCH_BYTES = 2 << 20
 
@@ -69,6 +71,13 @@ class Rows:
         return pa.concat_tables(self.tables(mapped=True))
 
 
+def without_views(table: pa.Table) -> pa.Table:
+    """The same values in layouts that Arrow can gather and cut."""
+    views = (is_.is_string_view, is_.is_binary_view, is_.is_list_view, is_.is_large_list_view, is_.is_run_end_encoded)
+    plain = stored_schema(table.schema, Storage(lambda type_: not any(test(type_) for test in views)))
+    return Recoding(plain)(table)
+
+
 def spool(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> Rows:
     def chunks() -> Iterator[pa.Table]:
         chunker = Chunker(_BATCH_BYTES)
@@ -76,9 +85,14 @@ def spool(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> Rows:
             yield from chunker.add(table)
         yield from chunker.flush()
 
-    slices, size = [], 0
+    def compact(chunk: pa.Table) -> pa.Table:
+        """A slice of string views would bring along all the text of its batch."""
+        return restore(without_views(chunk)) if has_views else chunk
+
+    has_views = without_views(pa.Table.from_batches([], schema)).schema.types != schema.types
+    restore, slices, size = Recoding(schema), [], 0
     with naming(str(path.parent), "the scratch file cannot be written"), pa.OSFile(str(path), "wb") as file:
-        for chunk in chunks():
+        for chunk in map(compact, chunks()):
             slices.append(_Slice(file.tell(), 0, chunk.num_rows))
             size += chunk.nbytes
             with pa.ipc.new_stream(file, schema) as writer:

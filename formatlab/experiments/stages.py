@@ -19,7 +19,7 @@ from formatlab.experiments.timing import FULL_ROUNDS, MOST_ROUNDS, ROUNDS, Timer
 from formatlab.formats import FORMATS
 from formatlab.io.plan import Plan
 
-_TUNING, _SIZING, _SHUFFLING, _TIMING = 0.13, 0.36, 0.05, 0.58
+_TUNING, _SIZING, _SHUFFLING, _TIMING = 0.12, 0.34, 0.05, 0.7
 _LEAST_TUNING_SECONDS, _FULL_TUNING_SECONDS = 0.3, 20.0
 
 
@@ -77,7 +77,7 @@ class Stages:
         timer = Timer(bench, self.projections, self.filters, experiment.cold and not why_not)
         rounds = experiment.runs or (FULL_ROUNDS if experiment.full else ROUNDS)
         timer.plan(_TIMING * budget.left() / (rounds + 0.7))  # counting costs most of a round
-        others = [(self._check_readers, 2.0 if experiment.readers else 1.0)]
+        others = [(self._check_readers, 2.5 if experiment.readers else 1.5)]
         others += [(self._try_changes, 2.5)] * experiment.evolution
         others += [(self._try_damage, 1.0)] * (experiment.full if experiment.damage is None else experiment.damage)
         most = rounds if experiment.runs or experiment.full else MOST_ROUNDS
@@ -91,7 +91,7 @@ class Stages:
                 break
             if others:
                 left = budget.left()
-                kept = min(max(rounds - timer.rounds, 0) * timer.round_seconds / max(left, 1e-9), 0.7)
+                kept = min(max(rounds - timer.rounds, 0) * timer.round_seconds / max(left, 1e-9), 0.55)
                 share = (1 - kept) * others[0][1] / sum(weight for _, weight in others)
                 others.pop(0)[0](budget.deadline(share))
         if timer.rounds < min(rounds, FULL_ROUNDS) or timer.rounds < (experiment.runs or 0):

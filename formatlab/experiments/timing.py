@@ -14,10 +14,12 @@ from formatlab.experiments.probes import Timing, Trial
 from formatlab.experiments.results import Measure
 from formatlab.experiments.workers import WorkerFailed
 
-ROUNDS, MOST_ROUNDS, FULL_ROUNDS = 6, 9, 3
+ROUNDS, MOST_ROUNDS, FULL_ROUNDS = 5, 9, 3
 _RUNS = 4
 _LEAST_BYTES = 1 << 17
 _WARM_UP_SECONDS = 0.15
+_OVER_FIXED = 1.5
+"""A cell's rows cost at least this many times its fixed costs, even if that leaves time for fewer rounds."""
 
 
 @dataclass
@@ -49,7 +51,7 @@ class Timer:
         seconds -= _WARM_UP_SECONDS + sum(fixed for fixed, _ in costs)
         shares = share_out(seconds, [per_row * len(rows) for _, per_row in costs], [1.0] * len(costs))
         for entry, share, (fixed, per_row) in zip(entries, shares, costs, strict=True):
-            part = rows.spread(max(round(share / per_row), rows.rows_in(_LEAST_BYTES)), _RUNS)
+            part = rows.spread(max(round(max(share, _OVER_FIXED * fixed) / per_row), rows.rows_in(_LEAST_BYTES)), _RUNS)
             path = entry.path("time")
             reads = [(ask, entry.path("size") if self._skips(entry, ask) else path) for ask in self._asks]
             self._timed.append(_Timed(entry, Trial(entry.cell, part, path, reads), fixed + per_row * len(part)))

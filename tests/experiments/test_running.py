@@ -1,6 +1,7 @@
 import sys
 from dataclasses import replace
 
+import pyarrow as pa
 import pytest
 
 import formatlab as fl
@@ -82,3 +83,11 @@ def test_a_misspelt_key_gets_a_suggestion(tmp_path):
     (path := tmp_path / "e.toml").write_text('codex = ["zstd"]')
     with pytest.raises(fl.UsageError, match=r"e\.toml: .*did you mean 'codecs'"):
         fl.run(path)
+
+
+def test_string_views_are_spooled_at_their_true_size(tmp_path):
+    table = pa.table({"text": pa.array([f"{n:0100}" for n in range(100_000)], pa.string_view())})
+    rows = spool(tmp_path / "rows", table.schema, [table])
+    assert rows.row_bytes < 120
+    assert first_difference(rows, table.to_batches()) is None
+    assert probes.shuffling_ratio(plan_cells(prepare(None, {"formats": "avro", "codecs": "zstd"})[1])[0], rows) > 1
