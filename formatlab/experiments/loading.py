@@ -42,7 +42,7 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
     sources = [without_secrets(os.fspath(each)) for each in given if isinstance(each, str | os.PathLike)]
     name = PurePath(sources[0]).name + (f" and {len(sources) - 1} more" if sources[1:] else "") if sources else "table"
     if len(sources) == 1 and sources[0].startswith(built_in.PREFIX):
-        data = built_in.built_in(sources[0])
+        data, sources = built_in.built_in(sources[0]), []
     with _notes() as notes:
         sample, spread, stretch = (_everything if experiment.full else _sampled)(data, experiment, folder)
     table = sample.table

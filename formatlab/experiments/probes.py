@@ -181,7 +181,7 @@ def _time_trial(trial: Trial, cold: bool) -> list[Timing]:
     few = _few(trial.rows)
     size_of(cell, few[0])  # the first use after another cell finds the processor's caches cold
     fixed = clocked(partial(write_file, small, cell, schema, few, sync=cold))
-    timings = [Timing(_time_write(trial, cold), fixed.seconds, cold)]
+    timings = [Timing(_time_write(trial, cold), _fixed(fixed, cold), cold)]
     read_through(small, cell, schema, EVERYTHING)
     for ask, path in trial.reads:
         laps = []
@@ -190,8 +190,13 @@ def _time_trial(trial: Trial, cold: bool) -> list[Timing]:
                 meters.evict(file)
             before = meters.storage_bytes() if cold else 0
             laps.append(clocked(partial(read_through, file, cell, schema, ask)))
-        timings.append(Timing(laps[1], laps[0].seconds, cold and meters.storage_bytes() > before))
+        timings.append(Timing(laps[1], _fixed(laps[0], cold), cold and meters.storage_bytes() > before))
     return timings
+
+
+def _fixed(lap: Lap, cold: bool) -> float:
+    """Only a cold operation has reason to wait. A pause that counted as fixed would make the rows look cheap."""
+    return lap.seconds if cold else min(lap)
 
 
 def _time_write(trial: Trial, sync: bool) -> Lap:

@@ -101,7 +101,7 @@ def run_experiment(
 
 def _method(loaded: Loaded, experiment: Experiment) -> tuple[Method, list[Ask], list[Ask]]:
     """How the run measures, with the projections and the filters to time. A filter reads whole rows."""
-    table, columns = loaded.sample.table, loaded.dataset.columns
+    table, columns, name = loaded.sample.table, loaded.dataset.columns, loaded.dataset.name
     projections = experiment.projections or [choose_projection(table, columns)]
     for names in projections:
         check_names(names, table.schema)
@@ -113,7 +113,7 @@ def _method(loaded: Loaded, experiment: Experiment) -> tuple[Method, list[Ask], 
             Filter(columns=names, selectivity=share, text=filter_text(each) if experiment.filters else None)
         )
     method = Method(
-        command=command(loaded.dataset.sources, experiment),
+        command=command(loaded.dataset.sources or [name] * name.startswith(built_in.PREFIX), experiment),
         threads=experiment.threads,
         cold=experiment.cold,
         budget_seconds=experiment.seconds,

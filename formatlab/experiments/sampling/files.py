@@ -64,6 +64,8 @@ def _sample(extent: Extent, request: Request, max_bytes: int, stretch_bytes: int
     cuts = _with_one_schema(cuts, replace(request, head=ceil(2 * max(shares) / row_bytes)))
     runs = [_read(cut, request, ceil(2 * n / row_bytes), n) for cut, n in zip(cuts, shares, strict=True)]
     stretch = runs.pop().table if stretch_bytes and len(runs) > 1 else None
+    if stretch:  # or a few rows would spill into a second, wasteful block
+        stretch = stretch.slice(0, max(stretch.num_rows * stretch_bytes // max(stretch.nbytes, 1), 1))
     densities = [_density(extent, cut, run) for cut, run in zip(cuts, runs, strict=False)]
     table = pa.concat_tables(run.table for run in runs)
     margin = 2.2 * mean_error(densities) * sqrt(max(1 - table.num_rows / rows, 0)) if runs[1:] else _UNSEEN_MARGIN
