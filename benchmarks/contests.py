@@ -22,7 +22,7 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 import rugo.avro
 import tables
-from formatlab.experiments.samples import event_log
+from formatlab.experiments.built_in import events
 
 import formatlab as fl
 
@@ -60,7 +60,7 @@ def _lineitem() -> pa.Table:
 
 def _events() -> pa.Table:
     """Nested, in the shapes that the peers know: no maps, no zone."""
-    table = event_log(300_000).combine_chunks()
+    table = events(300_000).combine_chunks()
     for index, column in enumerate(table.schema):
         if pa.types.is_map(column.type):
             pairs = pa.list_(pa.struct([("key", column.type.key_type), ("value", column.type.item_type)]))

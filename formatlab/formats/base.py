@@ -30,6 +30,12 @@ class Input:
         return self.file.get_stream(offset, min(count, self.size - offset)).read_buffer(min(count, self.size - offset))
 
 
+FORCED = b"formatlab.forced"
+"""Marks a field of `Query.types` that the user chose for that one column: it may drop leading zeros, and round."""
+INFERRED = b"formatlab.inferred"
+"""Marks a field of `Query.types` that came from the files themselves, rather than from the user's schema."""
+
+
 class Span(NamedTuple):
     """The bytes between two of a reader's boundaries. The first span starts at 0, the last stops at the size."""
 

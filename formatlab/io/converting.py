@@ -36,6 +36,8 @@ def convert(
         progress: Called with the number of rows so far.
         options: The arguments of `write`, such as `format`, `compression` and `plan`.
     """
+    if misplaced := options.keys() & {"columns", "filter", "schema", "types", "renames", "defaults", "head"}:
+        raise UsageError(f"{min(misplaced)}= is for reading; give it as read_options={{{min(misplaced)!r}: ...}}")
     request = make_request(**read_options or {})
     pieces = find_pieces(source, storage_options)
     replaceable = _check_destination(dest, pieces, overwrite, storage_options)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from formatlab.errors import UsageError, note, unknown
+from formatlab.formats.base import FORCED, INFERRED
 from formatlab.io.failures import naming
 from formatlab.io.partitions import partition_row, partition_schema
 from formatlab.io.piece_reader import Request, piece_reader
+from formatlab.io.recognise import is_blank
 from formatlab.io.sources import Piece
 from formatlab.schema.filters import Condition, bind, matching
-from formatlab.schema.marks import without_marks
+from formatlab.schema.marks import marked, without_marks
 from formatlab.schema.resolver import Resolver
 from formatlab.schema.types import kind
 from formatlab.schema.unify import lacking, unify
@@ -35,22 +37,15 @@ class _Shape:
 
 class Dataset:
     def __init__(self, pieces: Sequence[Piece], request: Request) -> None:
-        if (
-            request.schema is None
-            and pieces[0].schema is not None
-            and all(p.schema == pieces[0].schema for p in pieces)
-        ):
-            request = replace(
-                request, schema=pieces[0].schema, resolver=replace(request.resolver, fill=pieces[0].in_union)
-            )
+        request = _as_split(request, pieces)
         if request.schema is not None:
             request = replace(request, schema=_with_types(request.schema, request))
         if len(pieces) > 1:
-            pieces = [piece for piece in pieces if piece.span or piece.size()] or pieces[:1]  # jobs leave empty parts
+            pieces = [piece for piece in pieces if piece.span or not is_blank(piece)] or pieces[:1]
             request = replace(request, guess=False)
         self.pieces = pieces
         self._request = request
-        self._asked = pa.schema(request.types) if request.schema is None else request.schema
+        self._asked = _with_types(pa.schema(request.types), request) if request.schema is None else request.schema
         keys = partition_schema(pieces)
         self._keys = pa.schema([self._asked.field(key.name) if key.name in self._asked.names else key for key in keys])
 
@@ -87,7 +82,12 @@ class Dataset:
         return whole, [self._expected(schema, whole) for schema in own]
 
     def _asked_of(self, piece: Piece) -> pa.Schema:
-        return self._asked if piece.schema is None else self._expected(piece.schema, self._asked)
+        if piece.schema is None:
+            return self._asked
+        if self._request.schema is not None:
+            return self._expected(piece.schema, self._asked)
+        own = without_marks(pa.schema(self._request.resolver.renamed(piece.schema)))  # pieces of several tables
+        return self._expected(piece.schema, _with_types(own, self._request, strict=False))
 
     def _read(self, jobs: list[tuple[Piece, pa.Schema]]) -> list[tuple[pa.Table, bool]]:
         def read(job: tuple[Piece, pa.Schema]) -> tuple[pa.Table, bool]:
@@ -112,27 +112,29 @@ class Dataset:
                 if shape is None:
                     shape = self._shape([schema])
                     yield shape(pa.Table.from_batches([], schema)).schema
-                if self._may_match(piece, schema, shape):
+                if self._may_match(piece, reader.from_folders, shape):
                     for table in tables:
                         yield from (batch for batch in shape(table).to_batches() if batch.num_rows)
 
     def _schema_of(self, piece: Piece, request: Request | None = None) -> pa.Schema:
-        with piece_reader(piece, request or self._request, self._asked, self._keys) as reader:
+        with piece_reader(piece, request or self._request, self._asked_of(piece), self._keys) as reader:
             return reader.scan()[0]
 
     def _expected(self, own: pa.Schema, whole: pa.Schema) -> pa.Schema:
         """`whole`, with the marks that tell a text reader how it parsed this file's columns."""
-        marked = {field.name: field for field in self._request.resolver.renamed(own)}
-        return pa.schema([marked[f.name] if f.name in marked and marked[f.name].type == f.type else f for f in whole])
+        have = {field.name: field for field in self._request.resolver.renamed(own)}
+        if self._request.schema is None:
+            whole = [marked(field, INFERRED) for field in whole]
+        return pa.schema([have[f.name] if f.name in have and have[f.name].type == f.type else f for f in whole])
 
     def _differs(self, own: pa.Schema, whole: pa.Schema) -> bool:
         types = dict(zip(whole.names, whole.types, strict=True))
         fields = self._request.resolver.renamed(own)
         return any(field.type not in (types.get(field.name, field.type), pa.null()) for field in fields)
 
-    def _may_match(self, piece: Piece, schema: pa.Schema, shape: _Shape) -> bool:
+    def _may_match(self, piece: Piece, keys: list[str], shape: _Shape) -> bool:
         """Whether the filter lets this file's `key=value` folders through."""
-        on_keys = [condition for condition in shape.filter if condition.column in self._keys.names]
+        on_keys = [condition for condition in shape.filter if condition.column in keys and shape.resolver.keeps_columns]
         on_keys = [c for c in on_keys if self._keys.field(c.column).type == shape.schema.field(c.column).type]
         return not on_keys or bool(matching(partition_row(piece, self._keys), on_keys, []).num_rows)
 
@@ -166,10 +168,24 @@ class Dataset:
         )
 
 
+def _as_split(request: Request, pieces: Sequence[Piece]) -> Request:
+    """`request`, with what `splits` settled for its pieces."""
+    first, resolver = pieces[0], request.resolver
+    alike = all(piece.schema == first.schema for piece in pieces)
+    if any(piece.resolver for piece in pieces):
+        if not (alike and first.resolver) or resolver != Resolver():
+            raise UsageError("splits gave these pieces renames or defaults; read them on their own, with no others")
+        request = replace(request, resolver=first.resolver)
+    if request.schema is not None or first.schema is None or not alike:
+        return request
+    schema = pa.schema(resolver.renamed(first.schema), first.schema.metadata)
+    return replace(request, schema=schema, resolver=replace(request.resolver, fill=first.in_union))
+
+
 def _with_types(schema: pa.Schema, request: Request, strict: bool = True) -> pa.Schema:
     for name, type_ in request.types.items():
         if (index := schema.get_field_index(name)) >= 0:
-            schema = schema.set(index, schema.field(index).with_type(type_))
+            schema = schema.set(index, marked(schema.field(index).with_type(type_), FORCED))
         elif strict:
             raise UsageError(unknown("column", name, schema.names))
     return schema

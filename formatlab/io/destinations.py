@@ -1,5 +1,6 @@
 """Where a write goes, all or nothing."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -55,7 +56,9 @@ class Outlet:
 def open_destination(dest: Location, storage_options: Mapping[str, Any] | None) -> AbstractContextManager[Any]:
     """A file to write. A path or URL gets its new content only if the block ends without an error."""
     if is_url(dest):
-        return _remote(*url_to_filesystem(str(dest), storage_options or {}))
+        filesystem, dest = url_to_filesystem(str(dest), storage_options or {})
+        if filesystem.protocol != ("file", "local"):
+            return _remote(filesystem, dest)
     if dest == "-":
         return _borrowed(sys.stdout.buffer)
     if isinstance(dest, str | os.PathLike):
@@ -97,6 +100,8 @@ def replacing(path: Path) -> Iterator[pa.NativeFile]:
 
 @contextmanager
 def _remote(filesystem: Any, path: str) -> Iterator[Any]:
+    if filesystem.isdir(path):  # the move would put the file inside it, under its hidden name
+        raise IsADirectoryError(errno.EISDIR, path)
     temporary = f"{path[: path.rfind('/') + 1]}{_temporary_name()}"
     try:
         with filesystem.open(temporary, "wb") as file:

@@ -47,6 +47,7 @@ def inspect(source: Source, *, storage_options: Mapping[str, Any] | None = None,
             splittable &= opened.format.splittable(codec) and not opened.unpacked
     stream = Dataset(dataset.pieces, replace(request, filter=())).scan()
     counted = [layout.rows for layout in layouts if layout.rows is not None]
+    whole = len(counted) == len(layouts) and not any(piece.span for piece in dataset.pieces)
     blocks = [layout.blocks for layout in layouts if layout.blocks is not None]
     sizes: Counter[str] = Counter()
     for layout in layouts:
@@ -56,7 +57,7 @@ def inspect(source: Source, *, storage_options: Mapping[str, Any] | None = None,
         codec=", ".join(dict.fromkeys(layout.codec for layout in layouts)),
         files=len(layouts),
         bytes=sum(piece.size() for piece in dataset.pieces),
-        rows=sum(counted) if len(counted) == len(layouts) else sum(batch.num_rows for batch in stream),
+        rows=sum(counted) if whole else sum(batch.num_rows for batch in stream),
         blocks=sum(blocks) if blocks else None,
         splittable=splittable,
         schema=stream.schema,

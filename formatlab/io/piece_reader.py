@@ -62,9 +62,11 @@ class PieceReader:
             held = [stored_field(each, storage) for each in self._expected]
             self._asked = {want.name: Mark(want, have.type) for want, have in zip(self._expected, held, strict=True)}
             query = replace(query, types=pa.schema(held) if held else None)
-        if self.has_schema and request.filter and not request.resolver.renames:
+        if self.has_schema and request.filter and request.resolver.keeps_columns:
             query = replace(query, filter=tuple(self._for_statistics(opened.reader.scan(query).schema)))
         self._query = query
+        self.from_folders: list[str] = []
+        """After `scan`: the partition columns that the file does not hold itself."""
 
     @property
     def has_schema(self) -> bool:
@@ -76,6 +78,7 @@ class PieceReader:
 
     def scan(self) -> tuple[pa.Schema, Iterator[pa.Table]]:
         stream = self._opened.reader.scan(self._query)
+        self.from_folders = [name for name in self._partition.column_names if name not in stream.schema.names]
         restore = self._restoring(stream.schema)
         schema = restore(pa.Table.from_batches([], stream.schema)).schema
         return schema, (restore(pa.Table.from_batches([batch])) for batch in stream)

@@ -1,5 +1,6 @@
 """`read` and `scan`."""
 
+import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ from formatlab.errors import UsageError
 from formatlab.io.dataset import Dataset
 from formatlab.io.piece_reader import Request
 from formatlab.io.sources import Source, find_pieces
-from formatlab.schema.convert import dotted
 from formatlab.schema.filters import conditions
 from formatlab.schema.resolver import Resolver
 from formatlab.schema.types import check_schema, parse_type
 from formatlab.schema.where import parse_where
+
+_ARGUMENTS = ("format", "columns", "filter", "schema", "types", "renames", "defaults")
 
 
 def read(
@@ -69,19 +71,25 @@ def make_request(
     guess: bool = False,
     **options: object,
 ) -> Request:
-    renames, defaults = dict(renames or {}), dict(defaults or {})
+    for name in options:  # or it would pass for an option of the format
+        if close := difflib.get_close_matches(name, _ARGUMENTS, 1, 0.85):
+            raise UsageError(f"unknown argument {name!r}; did you mean {close[0]!r}?")
+    for name, value in (("types", types), ("renames", renames), ("defaults", defaults)):
+        if not isinstance(value, Mapping | None):
+            raise UsageError(f"{name}= takes a dict by column name, not a {type(value).__name__}")
+    resolver = Resolver(dict(renames or {}), dict(defaults or {}))
     if isinstance(schema, dict):
-        from formatlab.formats.avro.resolution import translate
+        from formatlab.formats.avro.resolution import resolver_for
 
-        schema, aliases, avro_defaults = translate(schema)
-        renames = {dotted((*path[:-1], old)): dotted(path) for path, olds in aliases.items() for old in olds} | renames
-        defaults = {dotted(path): value for path, value in avro_defaults.items()} | defaults
+        if "type" not in schema:
+            raise UsageError("a dict given as schema= is an Avro schema; for columns and their types, use types=")
+        schema, resolver = resolver_for(schema, resolver)
     if schema is not None:
         if not hasattr(schema, "__arrow_c_schema__"):
             raise UsageError(f"schema= takes an Arrow schema or an Avro schema's dict, not a {type(schema).__name__}")
         check_schema(schema := schema if isinstance(schema, pa.Schema) else pa.schema(schema))
-    if head is not None and head < 0:
-        raise UsageError("head cannot be negative")
+    if head is not None and not (hasattr(head, "__index__") and head >= 0):
+        raise UsageError(f"head is a number of rows, and cannot be {head!r}")
     return Request(
         format=format,
         options=options,
@@ -89,7 +97,7 @@ def make_request(
         filter=conditions(parse_where(filter) if isinstance(filter, str) else filter),
         schema=schema,
         types={name: parse_type(type_) for name, type_ in (types or {}).items()},
-        resolver=Resolver(renames, defaults),
+        resolver=resolver,
         head=head,
         guess=guess,
     )

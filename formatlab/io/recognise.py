@@ -3,17 +3,21 @@
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from types import SimpleNamespace
+from typing import Any
 
 import pyarrow as pa
 
 from formatlab.codecs import CODECS, Codec
 from formatlab.codecs.streams import open_reader
-from formatlab.errors import DataError
+from formatlab.errors import DataError, LimitError
 from formatlab.formats import FORMATS, Format, Input, Reader
+from formatlab.io.failures import naming
 from formatlab.io.sources import Piece, spool
+from formatlab.limits import MAX_BLOCK_BYTES, MAX_EXPANSION
 
 _HEAD = 64
 _ZIP = b"PK\x03\x04"
@@ -44,6 +48,18 @@ def _format_with(suffix: str) -> Format | None:
     return next((format_ for format_ in FORMATS if suffix in format_.suffixes), None)
 
 
+def is_blank(piece: Piece) -> bool:
+    """Whether a file is empty, compressed or not. Jobs leave such parts."""
+    with naming(piece.name), piece.open() as file:
+        if (size := file.size()) > _HEAD:
+            return False
+        stream = file.get_stream(0, size)
+        with suppress(DataError):  # the reader will say what is wrong
+            start = bytes(open_reader(by_name(piece.name)[1] or CODECS["none"], stream).read(_HEAD + 1))
+            return len(start) <= _HEAD and not start.removeprefix(b"\xef\xbb\xbf").strip(b"\r\n")
+        return not size
+
+
 @contextmanager
 def open_piece(piece: Piece, format_name: str | None, options: Mapping[str, object]) -> Iterator[Opened]:
     """A reader for `piece`. The caller names the file in errors."""
@@ -67,6 +83,8 @@ def _recognise(source: Input, asked: Format | None) -> tuple[Format, Input]:
         if not asked and (found := _by_magic(head)):
             return found, source
         codec = next((each for each in CODECS if each.magic and head.startswith(each.magic)), codec)
+    elif codec and codec.magic and not head.startswith(codec.magic):
+        codec = None  # unpacked already, by a browser or `gzip.open`
     if codec:
         head = bytes(open_reader(codec, source.file.get_stream(0, source.size)).read(_HEAD))
     format_ = asked or (not _is_text(head) and _by_magic(head)) or named or _by_first_character(head)
@@ -74,7 +92,7 @@ def _recognise(source: Input, asked: Format | None) -> tuple[Format, Input]:
         cause = f"it does not start as {format_.title} files do" if head else "the file is empty"
         raise DataError(f"{cause}; if it is of another format, correct its suffix or name the format")
     if codec and not format_.row_file:
-        return format_, _copy(source.name, open_reader(codec, source.file.get_stream(0, source.size)))
+        return format_, _copy(source.name, open_reader(codec, source.file.get_stream(0, source.size)), source.size)
     return format_, replace(source, codec=codec or source.codec)
 
 
@@ -105,11 +123,20 @@ def _only_member(source: Input) -> Input | None:
             if len(tables) != 1:
                 raise DataError(f"the zip holds {len(tables)} tables, not one; unpack it and name the files to read")
             with archive.open(tables[0]) as member:
-                return _copy(tables[0], member)
+                return _copy(tables[0], member, source.size)
     except (zipfile.BadZipFile, RuntimeError, EOFError, zipfile.zlib.error) as error:  # type: ignore[attr-defined]
         raise DataError(f"the zip cannot be unpacked: {error}") from None
 
 
-def _copy(name: str, stream: object) -> Input:
-    file = pa.PythonFile(spool(stream), "r")
+def _copy(name: str, stream: Any, packed_size: int) -> Input:
+    room = max(MAX_BLOCK_BYTES, MAX_EXPANSION * packed_size)
+
+    def read(count: int) -> bytes:
+        nonlocal room
+        data: bytes = stream.read(count)
+        if (room := room - len(data)) < 0:
+            raise LimitError(f"it unpacks to over {MAX_EXPANSION} times its size, which is the limit; unpack it first")
+        return data
+
+    file = pa.PythonFile(spool(SimpleNamespace(read=read)), "r")
     return Input(name, file, file.size(), CODECS["none"])

@@ -1,12 +1,16 @@
 """From what a caller names (paths, folders, globs, URLs, open files) to the files of one table."""
 
+import bz2
 import glob
+import gzip
+import lzma
 import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,9 +19,15 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from formatlab.errors import FileError, UsageError
+from formatlab.errors import DataError, FileError, UsageError, note
 from formatlab.formats import Span
 from formatlab.io.failures import naming
+from formatlab.schema.resolver import Resolver
+
+_UNPACKING = (gzip.GzipFile, bz2.BZ2File, lzma.LZMAFile, zipfile.ZipExtFile)
+"""These can seek, but only by unpacking from the start again."""
+_COMPANION = re.compile(r"(readme|licen[cs]e)(\.txt|\.rst)?|.*\.(md|crc)", re.IGNORECASE)
+_TABLE_LOG = re.compile(r"_delta_log|\.hoodie|(v\d+|\d{5}-[\da-f-]{36})(\.gz)?\.metadata\.json")
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,8 @@ class Piece:
     """The schema of the whole table, where `splits` has settled it."""
     in_union: bool = False
     """Whether that schema is the union of several files, so that this one may lack a column."""
+    resolver: Resolver | None = field(default=None, repr=False)
+    """The renames and defaults that lead to that schema, if there are any."""
 
     @contextmanager
     def open(self) -> Iterator[pa.NativeFile]:
@@ -89,6 +101,7 @@ def _from_file(file: Any, name: str) -> Piece:
         raise UsageError(f"cannot read from a {type(file).__name__}; give a path, a URL or a file opened with 'rb'")
     with naming(name):
         whole = hasattr(file, "seekable") and file.seekable() and file.tell() == 0
+        whole = whole and not isinstance(file, _UNPACKING)
         return Piece(name, file=file if whole else spool(file))
 
 
@@ -119,9 +132,13 @@ def _walk(folder: str) -> list[str]:
     def fail(error: OSError) -> None:  # an unreadable folder must not pass for an empty one
         raise error
 
-    files = []
+    def is_alias(path: Path) -> bool:  # a link such as `latest` would give its rows twice
+        return path.is_symlink() and path.resolve().is_relative_to(top)
+
+    files, top = [], Path(folder).resolve()
     for root, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        folders[:] = [name for name in folders if not _is_hidden(name)]
+        _refuse_table_log(folders)
+        folders[:] = [name for name in folders if not _is_hidden(name) and not is_alias(Path(root, name))]
         files += [os.path.join(root, name) for name in names]  # noqa: PTH118
     return files
 
@@ -154,6 +171,14 @@ def _is_hidden(name: str) -> bool:
     return (name.startswith((".", "_")) and ("=" not in name or name.startswith("."))) or name.endswith("_$folder$")
 
 
+def _refuse_table_log(names: Iterable[str]) -> None:
+    if any(map(_TABLE_LOG.fullmatch, names)):
+        raise DataError(
+            "this is a Delta, Iceberg or Hudi table, whose folder also holds deleted and replaced rows; "
+            "export it with its own library, or name the files to read"
+        )
+
+
 def _below(root: str, files: Any) -> list[Piece]:
     """The data files under `root`, `part-2` before `part-10`, each with its `key=value` folders."""
     pieces = []
@@ -161,7 +186,12 @@ def _below(root: str, files: Any) -> list[Piece]:
         files, key=lambda name: [int(s) if i % 2 else s for i, s in enumerate(re.split(r"(\d+)", name))]
     ):
         parts = Path(file[len(root) :].lstrip("/\\")).parts
-        if not any(map(_is_hidden, parts)):
+        _refuse_table_log(parts)
+        if any(map(_is_hidden, parts)):
+            continue
+        if _COMPANION.fullmatch(Path(file).name):
+            note("skipped a read-me, licence or checksum file; name it to read it", file)
+        else:
             pairs = (map(unquote, folder.split("=", 1)) for folder in parts[:-1] if "=" in folder)
             partition = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
             pieces.append(Piece(file, str(Path(file).absolute()), partition=partition))

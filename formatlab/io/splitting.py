@@ -11,6 +11,7 @@ from formatlab.io.failures import naming
 from formatlab.io.reading import make_request
 from formatlab.io.recognise import open_piece
 from formatlab.io.sources import Piece, Source, find_pieces
+from formatlab.schema.resolver import Resolver
 
 
 def splits(
@@ -28,26 +29,36 @@ def splits(
     `read(piece)` reads one, and all give the same schema. For text without a `schema`, that takes one pass here.
     A file that cannot be split is one piece.
     """
-    if size < 1:
-        raise UsageError("the size of a split must be at least one byte")
+    if isinstance(size, str) or size < 1:
+        raise UsageError(f"the size of a split is a number of bytes from 1, and cannot be {size!r}")
+    if misplaced := options.keys() & {"columns", "filter", "head"}:
+        raise UsageError(f"splits takes no {min(misplaced)}=; give it to read, with each piece")
     files = find_pieces(source, storage_options)
     if any(file.file is not None for file in files):
         raise UsageError("another process cannot read an open file or a pipe; give splits a path or a URL")
-    dataset = Dataset(files, make_request(format=format, schema=schema, types=types, **options))
-    return [
-        replace(file, span=span, format=format, options=options, schema=expected, in_union=schema is None)
-        for file, expected in zip(dataset.pieces, dataset.schemas()[1], strict=True)
-        for span in _spans(file, size, format, options)
-    ]
+    request = make_request(format=format, schema=schema, types=types, **options)
+    dataset = Dataset(files, request)
+    pieces: list[Piece] = []
+    for file, expected in zip(dataset.pieces, dataset.schemas()[1], strict=True):
+        whole = replace(
+            file,
+            format=format or file.format,
+            options={**file.options, **request.options},
+            schema=expected,
+            in_union=schema is None and (file.schema is None or file.in_union),
+            resolver=file.resolver if request.resolver == Resolver() else request.resolver,
+        )
+        pieces += (replace(whole, span=span) for span in _spans(whole, int(size)))
+    return pieces
 
 
-def _spans(file: Piece, size: int, format: str | None, options: Mapping[str, object]) -> Iterator[Span | None]:
-    with naming(file.name), open_piece(file, format, options) as opened:
-        start, end = 0, opened.input.size
-        if opened.unpacked or size >= end:
+def _spans(file: Piece, size: int) -> Iterator[Span | None]:
+    with naming(file.name), open_piece(file, None, {}) as opened:
+        start, end = file.span or (0, opened.input.size)
+        if opened.unpacked or size >= end - start:
             yield file.span
             return
         while start < end:
-            stop = opened.reader.boundary(start + size) if start + size < end else end
+            stop = min(opened.reader.boundary(start + size), end) if start + size < end else end
             yield Span(start, stop)
             start = stop

@@ -36,16 +36,17 @@ def unwrap(array: pa.Array) -> pa.Array:
     """The array without dictionary encoding, run-end encoding or an extension's label."""
     while is_wrapper(array.type):
         if is_.is_dictionary(array.type):
-            array = _takeable(array.dictionary).take(array.indices)
+            array = takeable(array.dictionary).take(array.indices)
         elif is_.is_run_end_encoded(array.type):
             rows = np.arange(array.offset, array.offset + len(array))
-            array = _takeable(array.values).take(from_numpy(np.searchsorted(array.run_ends, rows, "right")))
+            array = takeable(array.values).take(from_numpy(np.searchsorted(array.run_ends, rows, "right")))
         else:
             array = array.storage
     return array
 
 
-def _takeable(array: pa.Array) -> pa.Array:
+def takeable(array: pa.Array) -> pa.Array:
+    """Out of the view layout, for which Arrow lacks many kernels."""
     return array.cast(_TAKEABLE[array.type]) if array.type in _TAKEABLE else array
 
 
@@ -82,6 +83,18 @@ def make_list(type_: pa.DataType, like: pa.Array, lengths: np.ndarray, items: pa
         if is_.is_list_view(type_) or is_.is_large_list_view(type_):
             buffers.append(pa.py_buffer(np.diff(offsets)))
     return pa.Array.from_buffers(type_, len(like), buffers, children=[items])
+
+
+def members(struct: pa.Array) -> list[pa.Array]:
+    """A struct's fields, null where it is. Those without a null bitmap stay as they are: Arrow would abort."""
+    if not any(is_.is_union(field.type) or is_.is_run_end_encoded(field.type) for field in struct.type):
+        return list(struct.flatten())
+    return [
+        struct.field(index)
+        if is_.is_union(field.type) or is_.is_run_end_encoded(field.type)
+        else make_struct(pa.struct([field]), struct, [struct.field(index)]).flatten()[0]
+        for index, field in enumerate(struct.type)
+    ]
 
 
 def make_struct(type_: pa.DataType, like: pa.Array, fields: list[pa.Array]) -> pa.Array:

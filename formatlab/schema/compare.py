@@ -41,7 +41,9 @@ def same_values(left: pa.Array, right: pa.Array) -> bool:
     if not pc.is_valid(left).equals(pc.is_valid(right)):
         return False
     if kind(left.type) == "struct":
-        return all(map(same_values, left.flatten(), right.flatten()))
+        if any(is_.is_union(field.type) for field in left.type):  # a union cannot take on its parent's nulls
+            left, right = left.drop_null(), right.drop_null()
+        return all(map(same_values, arrays.members(left), arrays.members(right)))
     if kind(left.type) == "list":
         (lengths, items), (other_lengths, other_items) = arrays.list_parts(left), arrays.list_parts(right)
         return np.array_equal(lengths, other_lengths) and same_values(items, other_items)

@@ -56,13 +56,9 @@ def _convert(array: pa.Array, target: pa.DataType, rules: Rules, path: Path) -> 
             items = arrays.padded(array, lengths, items, target.list_size)
         return arrays.make_list(target, array, lengths, convert(items, target.field(0).type, rules, path))
     if kinds == ("struct", "struct"):
-        members = dict(zip(array.type.names, array.flatten(), strict=True))
+        members = dict(zip(array.type.names, arrays.members(array), strict=True))
         fields = [convert(rules.member(members, f, array, path), f.type, rules, (*path, f.name)) for f in target]
         return arrays.make_struct(target, array, fields)
-    if kinds == ("union", "union") and array.type.num_fields == target.num_fields:
-        tags, branches = arrays.union_parts(array)
-        branches = [convert(branch, field.type, rules, path) for branch, field in zip(branches, target, strict=True)]
-        return arrays.make_union(target, tags, branches)
     return rules.leaf(array, target, path)
 
 
@@ -107,5 +103,5 @@ def _check_field(array: pa.Array, field: pa.Field, path: Path, null_parents: int
     if kind(array.type) == "list":
         _check_field(arrays.list_parts(array)[1], array.type.field(0), path)
     elif kind(array.type) == "struct":
-        for member, nested in zip(array.flatten(), array.type, strict=True):
+        for member, nested in zip(arrays.members(array), array.type, strict=True):
             _check_field(member, nested, (*path, nested.name), array.null_count)

@@ -33,9 +33,11 @@ class Condition(NamedTuple):
 
 def conditions(triples: Iterable[Sequence[Any]] | None) -> tuple[Condition, ...]:
     """A caller's `(column, op, value)` triples, checked."""
+    if not isinstance(triples, Iterable | None):
+        raise UsageError(f"a filter is text or a list of (column, op, value) triples, not a {type(triples).__name__}")
     checked = []
     for triple in triples or ():
-        if isinstance(triple, str) or len(triple) != 3 or not isinstance(triple[1], str):
+        if not isinstance(triple, tuple | list) or len(triple) != 3 or not isinstance(triple[1], str):
             raise UsageError(f"a filter is a list of (column, op, value) triples, and {triple!r} is not one")
         column, op, value = triple[0], "=" if triple[1] == "==" else triple[1].lower(), triple[2]
         if op not in _OPS:
@@ -43,7 +45,7 @@ def conditions(triples: Iterable[Sequence[Any]] | None) -> tuple[Condition, ...]
         if op.endswith("in"):
             if isinstance(value, str | bytes) or not isinstance(value, Iterable):
                 raise UsageError(f"{op!r} on column {column!r} needs a list of values")
-            value = list(value)
+            value = [each for each in value if not isinstance(each, pa.Scalar) or each.is_valid]
         if (value is None) != op.startswith("is"):
             raise UsageError(f"test column {column!r} for null with 'is' or 'is not', and for a value with '='")
         checked.append(Condition(column, op, value))
@@ -97,11 +99,15 @@ def _steps(value: Any, type_: pa.DataType) -> Fraction | float:
 
 def _seconds(value: Any, type_: pa.DataType) -> Fraction:
     """Since 1970 or midnight. A moment without a zone is taken in the column's zone."""
-    if isinstance(value, str):
+    if isinstance(value, np.datetime64) and np.datetime_data(value.dtype)[0] not in TIME_UNITS:
+        value = str(value.astype("datetime64[s]"))
+    if isinstance(value, str) and not is_.is_duration(type_):
         value = _parse_moment(f"1970-01-01 {value}" if is_.is_time(type_) else value)
     else:
         if getattr(value, "nanosecond", 0):  # a pandas Timestamp, which Arrow would cut to microseconds
             value = pa.scalar(value, pa.timestamp("ns", value.tzinfo and "UTC"))
+        elif getattr(value, "nanoseconds", 0):  # a pandas Timedelta, likewise
+            value = pa.scalar(value, pa.duration("ns"))
         value = value if isinstance(value, pa.Scalar) else pa.scalar(value)
         value = value.cast(pa.timestamp("s")) if is_.is_date(value.type) else value
         if kind(value.type) != ("timestamp" if is_.is_date(type_) else kind(type_)):

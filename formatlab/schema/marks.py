@@ -32,7 +32,7 @@ class Mark:
                 indices = pa.nulls(0, self.original.type.index_type)
                 empty = pa.DictionaryArray.from_arrays(indices, self.categories, ordered=True)
                 stream.write(pa.record_batch([empty, pa.nulls(0, self.stand_in)], schema=schema))
-        return field.with_metadata({**(field.metadata or {}), _ORIGINAL: base64.b64encode(sink.getvalue())})
+        return marked(field, _ORIGINAL, base64.b64encode(sink.getvalue()))
 
     @classmethod
     def of(cls, field: pa.Field) -> Self | None:
@@ -44,6 +44,10 @@ class Mark:
             return cls(rows.field(0), rows.field(1).type, next((each.dictionary for each in rows[0].chunks), None))
         except (ValueError, OSError, LookupError, AttributeError, pa.ArrowException):
             raise SchemaError(f"the record of column {field.name!r}'s original type is damaged") from None
+
+
+def marked(field: pa.Field, key: bytes, value: bytes = b"1") -> pa.Field:
+    return field.with_metadata({**(field.metadata or {}), key: value})
 
 
 def without_marks(schema: pa.Schema) -> pa.Schema:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from formatlab.schema import arrays
+from formatlab.schema.compare import same_values
 from formatlab.schema.convert import Path, cast, convert
 from formatlab.schema.types import kind
 
@@ -45,6 +46,16 @@ class Recoder:
                 for name in INTERVAL.names:
                     slots[name] = arrays.to_numpy(array.field(name), _INTERVAL_SLOT[name])
                 return arrays.from_numpy(slots.view("V16"), target, arrays.validity(array))
+            case "number", "number" if target == pa.float16():  # only text, which anyone may have written
+                if not same_values((halves := array.cast(target)).cast(array.type), array):
+                    raise pa.ArrowInvalid("a value would change")
+                return halves
+            case "text", "number" if pc.any(pc.match_substring_regex(array, r"^[+-]?0\d")).as_py():
+                raise pa.ArrowInvalid("a value has leading zeros")
+            case "union", "union":
+                tags, branches = arrays.union_parts(array)
+                pairs = zip(branches, target, strict=True)
+                return arrays.make_union(target, tags, [convert(each, f.type, self, path) for each, f in pairs])
             case "union", "struct":
                 return self._tagged(array, target, path)
             case "struct", "union":
@@ -60,7 +71,7 @@ class Recoder:
         return arrays.make_struct(target, fields[0], fields)
 
     def _untagged(self, struct: pa.Array, target: pa.DataType, path: Path) -> pa.Array:
-        numbers, *fields = struct.flatten()
+        numbers, *fields = arrays.members(struct)
         tags = arrays.to_numpy(numbers.cast(pa.int8()), np.int8) * arrays.is_valid(numbers)
         if ((tags < 0) | (tags >= len(fields))).any():
             raise pa.ArrowInvalid("a tag names no branch")

@@ -1,6 +1,6 @@
 """The one resolver: reads data of one schema as another, by name, and never changes a value."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -10,7 +10,9 @@ from formatlab.errors import SchemaError
 from formatlab.schema import arrays
 from formatlab.schema.compare import same_values
 from formatlab.schema.convert import Path, cast, check_required, convert, dotted
+from formatlab.schema.recode import Recoder
 from formatlab.schema.types import children, kind, unwrapped, with_children
+from formatlab.schema.unions import resolve_union
 
 _MOMENTS = {"date", "timestamp"}
 _NESTED = {"list", "struct", "union"}
@@ -24,8 +26,19 @@ class Resolver:
     """The value of a field that the data lacks."""
     fill: bool = False
     """Whether a lacking field without a default is null, as in a union of files, rather than an error."""
+    finish: Callable[[pa.Table], pa.Table] | None = None
+    """Applies what a schema says and Arrow's types cannot, such as the symbols of an Avro enum."""
+
+    @property
+    def keeps_columns(self) -> bool:
+        """Whether a column keeps its name and values, so that a filter on it may be judged before resolving."""
+        return not self.renames and not self.finish
 
     def resolve(self, table: pa.Table, schema: pa.Schema) -> pa.Table:
+        table = self._in_types(table, schema)
+        return self.finish(table) if self.finish else table
+
+    def _in_types(self, table: pa.Table, schema: pa.Schema) -> pa.Table:
         if not self.renames and table.schema == schema:
             same = table.schema.equals(schema, check_metadata=True)
             return table if same else arrays.make_table(schema, table.columns, table)
@@ -92,7 +105,7 @@ class Resolver:
             return pa.nulls(rows, wanted.type)
         try:
             # A flat default keeps its own type, so that converting it is checked like any other value.
-            return pa.repeat(pa.scalar(default, wanted.type if kind(wanted.type) in _NESTED else None), rows)
+            return pa.repeat(pa.scalar(default, wanted.type if kind(wanted.type) in ("list", "struct") else None), rows)
         except (pa.ArrowException, OverflowError) as error:
             raise SchemaError(f"the default for {name!r} is no {wanted.type}: {error}") from None
 
@@ -104,6 +117,8 @@ class Resolver:
         return arrays.spread(self._lacking(field, int(present.sum()), path), present)
 
     def leaf(self, array: pa.Array, target: pa.DataType, path: Path) -> pa.Array:
+        if is_.is_union(array.type) or is_.is_union(target):
+            return resolve_union(array, target, lambda values, type_: convert(values, type_, self, path))
         return exactly(array, target)
 
 
@@ -127,6 +142,8 @@ def _has_zone(type_: pa.DataType) -> bool:
 
 
 def _cast(array: pa.Array, target: pa.DataType) -> pa.Array:
+    if pa.uuid() in (array.type, target) and "text" in (kind(array.type), kind(target)):
+        return Recoder().leaf(array, target, ())
     types = unwrapped(array.type), unwrapped(target)
     if any(map(is_.is_decimal, types)) and not all(map(is_.is_decimal, types)) and kind(target) == kind(array.type):
         if is_.is_integer(types[1]):

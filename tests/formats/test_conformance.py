@@ -58,7 +58,8 @@ def test_unions_survive(name, mode, tmp_path):
     branches = [pa.array([1, 2, 3, None], pa.uint8()), pa.array(["w", "x", None, "z"])]
     layout = [tags, pa.array([0, 1, 2, 3], pa.int32())] if mode == "dense" else [tags]
     union = getattr(pa.UnionArray, f"from_{mode}")(*layout, branches, ["n", "s"], [5, 7])
-    table = pa.table({"u": union, "inside": pa.ListArray.from_arrays([0, 1, 1, 3, 4], union)}).slice(1)
+    member = pa.StructArray.from_arrays([union], ["u"], mask=pa.array([False, True, False, False]))
+    table = pa.table({"u": union, "items": pa.ListArray.from_arrays([0, 1, 1, 3, 4], union), "in": member}).slice(1)
     assert round_trip(table, tmp_path / file_name(name)).to_pylist() == table.to_pylist()
 
 

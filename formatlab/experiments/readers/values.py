@@ -56,7 +56,7 @@ def values(column: "pa.Array | pa.ChunkedArray | list[Any]") -> list[Any]:
             sources = [iter(values(branch)) for branch in branches]
             return [next(sources[tag]) for tag in tags]
         case "struct":
-            members = [values(member) for member in array.flatten()]
+            members = [values(member) for member in arrays.members(array)]
             rows: list[Any] = [
                 {name: member[row] for name, member in zip(array.type.names, members, strict=True)}
                 for row in range(len(array))

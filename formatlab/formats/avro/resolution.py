@@ -4,15 +4,19 @@ import struct
 import uuid
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from formatlab.errors import DataError, UsageError
 from formatlab.formats.avro.schema import Node, parse
+from formatlab.formats.avro.symbols import has_enum, with_symbols
+from formatlab.schema.convert import dotted
+from formatlab.schema.resolver import Resolver
 
 Path = tuple[str, ...]
-"""The names of struct fields from the top. Lists and maps add nothing."""
+"""The names of struct fields from the top. A list adds nothing, and a map adds `value`."""
 
 _JSON_TYPES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
@@ -48,9 +52,21 @@ def translate(reader_schema: dict[str, Any]) -> tuple[pa.Schema, dict[Path, list
     return pa.schema(list(root.type)), aliases, defaults
 
 
+def resolver_for(reader_schema: dict[str, Any], given: Resolver) -> tuple[pa.Schema, Resolver]:
+    """The schema, and a resolver with its aliases, defaults and symbols. What the caller has `given` comes first."""
+    schema, aliases, defaults = translate(reader_schema)
+    renames = {dotted((*path[:-1], old)): dotted(path) for path, olds in aliases.items() for old in olds}
+    root = parse(reader_schema)
+    return schema, Resolver(
+        {**renames, **given.renames},
+        {**{dotted(path): value for path, value in defaults.items()}, **given.defaults},
+        finish=partial(with_symbols, root) if has_enum(root) else None,
+    )
+
+
 def _fields(node: Node, path: Path) -> Iterator[tuple[Path, dict[str, Any], Node]]:
     for index, child in enumerate(node.children):
-        here = (*path, node.type.field(index).name) if node.declarations else path
+        here = (*path, node.type.field(index).name) if node.kind == "record" else path
         if node.declarations:
             yield here, node.declarations[index], child
         yield from _fields(child, here)

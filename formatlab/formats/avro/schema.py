@@ -56,6 +56,8 @@ class Node:
     size: int = 0
     """Of a fixed."""
     symbols: tuple[str, ...] = ()
+    default: Any = None
+    """What an enum reads an unknown symbol as."""
     declarations: tuple[dict[str, Any], ...] = ()
     """A record's fields as the schema gives them."""
     index: int | None = None
@@ -210,7 +212,8 @@ class _Parser:
         self._named[full_name] = None
         if schema["type"] == "enum":
             symbols = tuple(map(_text, schema["symbols"]))
-            node = Node("enum", pa.dictionary(pa.int32(), pa.string()), name=name, symbols=symbols)
+            arrow = pa.dictionary(pa.int32(), pa.string())
+            node = Node("enum", arrow, name=name, symbols=symbols, default=schema.get("default"))
         elif schema["type"] == "fixed":
             size = schema["size"]
             if type(size) is not int or not 0 <= size <= MAX_BLOCK_BYTES:

@@ -15,10 +15,7 @@ from formatlab.formats.base import Format
 from formatlab.formats.text.options import CsvOptions, CsvWriteOptions, ExcelOptions, TextOptions
 from formatlab.schema.mapping import Storage
 
-__all__ = ["CSV", "EXCEL", "FORCED", "JSON", "JSONL", "LINES", "STORAGE"]
-
-FORCED = b"formatlab.forced"
-"""A metadata key for a field of `Query.types` whose type the user chose for it, accepting that 007 becomes 7."""
+__all__ = ["CSV", "EXCEL", "JSON", "JSONL", "LINES", "STORAGE"]
 
 _HELD = (
     pa.types.is_null,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from formatlab.errors import DataError
-from formatlab.formats.base import Query
-from formatlab.formats.text import FORCED, presence
+from formatlab.formats.base import FORCED, INFERRED, Query
+from formatlab.formats.text import presence
 from formatlab.formats.text.blocks import Block, Text
 from formatlab.formats.text.cells import Flaw
 from formatlab.formats.text.inference.surveying import survey
@@ -19,13 +19,12 @@ from formatlab.formats.text.parsing.styles import PLAIN
 from formatlab.formats.text.shapes import Shape
 
 _STYLE = b"formatlab.style"
-_INFERRED = b"formatlab.inferred"
 
 
 def marked_schema(verdicts: dict[str, Verdict], query: Query) -> pa.Schema:
     asked = {each.name: each.metadata or {} for each in query.types or ()}
     return pa.schema(
-        pa.field(name, verdict.kind, metadata=asked.get(name, {_INFERRED: b"1"}) | {_STYLE: verdict.style.encode()})
+        pa.field(name, verdict.kind, metadata=asked.get(name, {INFERRED: b"1"}) | {_STYLE: verdict.style.encode()})
         for name, verdict in verdicts.items()
     )
 
@@ -33,7 +32,7 @@ def marked_schema(verdicts: dict[str, Verdict], query: Query) -> pa.Schema:
 def states_schema(query: Query) -> bool:
     """Whether the types are the caller's schema, rather than inferred before or chosen for single columns."""
     marks = [(each.metadata or {}).keys() for each in query.types or ()]
-    return not any(_INFERRED in keys for keys in marks) and any(FORCED not in keys for keys in marks)
+    return not any(INFERRED in keys for keys in marks) and any(FORCED not in keys for keys in marks)
 
 
 @dataclass(frozen=True)
