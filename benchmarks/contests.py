@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import duckdb
@@ -22,9 +22,9 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 import rugo.avro
 import tables
-from formatlab.experiments.built_in import events
 
 import formatlab as fl
+from formatlab.experiments.built_in import events
 
 AVRO_CODECS = {"none": "null", "snappy": "snappy", "zstd": "zstandard"}
 TEXT_SUFFIXES = {"none": "", "zstd": ".zst", "gzip": ".gz"}
@@ -47,9 +47,9 @@ class Contest:
 
 
 def _flights() -> pa.Table:
-    """With a zoneless time, which every peer can write."""
+    """With its time in microseconds, which every peer knows."""
     table = tables.flights().combine_chunks()
-    return table.set_column(18, "time_hour", table["time_hour"].cast(pa.timestamp("us")))
+    return table.set_column(18, "time_hour", table["time_hour"].cast(pa.timestamp("us", "UTC")))
 
 
 def _lineitem() -> pa.Table:
@@ -59,14 +59,12 @@ def _lineitem() -> pa.Table:
 
 
 def _events() -> pa.Table:
-    """Nested, in the shapes that the peers know: no maps, no zone."""
+    """Nested, in the shapes that the peers know: no maps."""
     table = events(300_000).combine_chunks()
     for index, column in enumerate(table.schema):
         if pa.types.is_map(column.type):
             pairs = pa.list_(pa.struct([("key", column.type.key_type), ("value", column.type.item_type)]))
             table = table.set_column(index, column.name, table.column(index).cast(pairs))
-        elif pa.types.is_timestamp(column.type):
-            table = table.set_column(index, column.name, table.column(index).cast(pa.timestamp("us")))
     return table
 
 
@@ -92,11 +90,15 @@ def _avro_read(name: str, table: pa.Table, path: Path, columns: list[str] | None
 
 
 def _avro_write(name: str, target: float, table: pa.Table, source: Path, codec: str) -> Contest:
-    frame, out = pl.from_arrow(table), source.with_name("out.avro")
+    out = source.with_name("out.avro")
+    frame = pl.from_arrow(table).with_columns(pl.col(pl.Datetime).dt.replace_time_zone(None))  # Polars writes no zone
+    morsels = cache(partial(_rugo_read, source))
     peers = {
-        "rugo": partial(_rugo_write, _rugo_read(source), out, AVRO_CODECS[codec]),
+        "rugo": lambda: _rugo_write(morsels(), out, AVRO_CODECS[codec]),
         "Polars": partial(frame.write_avro, out, compression="uncompressed" if codec == "none" else codec, name="row"),
-        "polars-avro": partial(polars_avro.write_avro, frame, out, codec=AVRO_CODECS[codec]),
+        "polars-avro": partial(
+            polars_avro.write_avro, frame, out, codec=getattr(polars_avro.Codec, AVRO_CODECS[codec].title(), None)
+        ),
     }
     return Contest(name, target, table, partial(fl.write, table, out, compression=codec), peers, out)
 

@@ -30,12 +30,26 @@ def as_table(result):
     return pa.concat_tables([morsel.to_arrow() for morsel in result], promote_options="default")
 
 
+def stamped(field):
+    """JSON gives times back as text."""
+    is_text = field.name == "time_hour" and field.type in (pa.string(), pa.string_view(), pa.large_string())
+    return field.with_type(pa.timestamp("us", "UTC")) if is_text else field
+
+
+def without_zones(table):
+    """Peers differ in whether they keep the label UTC."""
+    fields = [f.with_type(pa.timestamp(f.type.unit)) if pa.types.is_timestamp(f.type) else f for f in table.schema]
+    return table.cast(pa.schema(fields))
+
+
 def fault(contest, side):
     """Why this side's result does not count, or None."""
     try:
         result = side()
         found = fl.read(contest.output) if contest.output else as_table(result)
-        return difference(contest.table, Resolver().resolve(found, contest.table.schema))
+        found = Resolver().resolve(found, pa.schema(stamped(field) for field in found.schema))
+        expected = without_zones(contest.table)
+        return difference(expected, Resolver().resolve(without_zones(found), expected.schema))
     except BaseException as error:  # a Rust panic is no Exception
         if isinstance(error, KeyboardInterrupt):
             raise

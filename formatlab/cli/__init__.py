@@ -3,6 +3,8 @@
 Modules here import the library inside their functions, so that `--help` does not wait for it.
 """
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -39,6 +41,9 @@ def _top(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit status: 0 done, 1 a problem with the data or a failed check, 2 a wrong call."""
+    # The libraries make many objects that live to the end. Searching them for cycles is a third of the start-up.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             show_notes()

@@ -12,10 +12,6 @@ from formatlab.cli.options import Sources, reading_options, split_list
 from formatlab.errors import DataError, FileError
 
 
-def seconds(text: str | float) -> float:
-    return float(str(text).removesuffix("s"))
-
-
 @reading_options
 def tune(
     data: Sources,
@@ -28,7 +24,7 @@ def tune(
         str | None, Option(metavar="A,B", help="Libraries that must read the file, such as duckdb,spark.")
     ] = None,
     avoid: Annotated[str | None, Option(metavar="A,B", help="Encodings not to use, such as byte_stream_split.")] = None,
-    budget: Annotated[float, Option(metavar="30s", parser=seconds, help="About the most time to take.")] = 30,
+    budget: Annotated[str, Option(metavar="TIME", help="About the most time to take.")] = "30s",
     out: Annotated[Path | None, Option(metavar="plan.json", help="Save the plan, for convert --plan.")] = None,
 ) -> None:
     """Find the settings that give the smallest Parquet file."""

@@ -1,8 +1,6 @@
 """What to measure. Flags, experiment files and the arguments of `run` all become one `Experiment`."""
 
 import glob
-import math
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -15,6 +13,7 @@ from msgspec import Meta
 from formatlab.errors import UsageError, unknown
 from formatlab.io.failures import naming
 from formatlab.io.sources import is_url
+from formatlab.units import parse_budget
 
 DEFAULT_BUDGET = 30.0
 
@@ -71,13 +70,7 @@ class Experiment:
     @property
     def seconds(self) -> float | None:
         """The budget. None for a full run."""
-        if self.full:
-            return None
-        text = str(DEFAULT_BUDGET if self.budget is None else self.budget)
-        match = re.fullmatch(r"(\d+\.?\d*)\s*(s|sec|m|min|h|)", text.strip().lower())
-        if not match or not 0 < (seconds := float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)) < math.inf:
-            raise UsageError(f"{text!r} is no budget; give a time such as 30s, 5min or 1h")
-        return seconds
+        return None if self.full else parse_budget(DEFAULT_BUDGET if self.budget is None else self.budget)
 
 
 def is_experiment_file(data: object) -> bool:

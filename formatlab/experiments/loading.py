@@ -19,7 +19,7 @@ from formatlab.experiments.experiment import DEFAULT_BUDGET, Experiment
 from formatlab.experiments.results import Dataset
 from formatlab.experiments.sampling import Sample, is_in_memory, take_sample
 from formatlab.experiments.spool import Rows, spool, without_views
-from formatlab.formats.parquet import ROW_GROUP_BYTES
+from formatlab.formats.parquet.writer import ROW_GROUP_BYTES
 from formatlab.io.reading import scan
 from formatlab.io.sources import find_pieces
 from formatlab.io.tables import as_arrow

@@ -42,6 +42,7 @@ def make_cell(format_: Format, codec: Codec, level: int | None, options: Mapping
         level = format_.compression(codec, level).level
     except UnsupportedError as error:
         reason = str(error).partition(";")[0]
+        level = None if level == codec.default_level else level
     own_codec = "formatlab" in format_.libraries and codec.name != "none"
     return Cell(
         format=format_.name,

@@ -7,12 +7,13 @@ The cache notices a change only in the kernel's own file: after editing a helper
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event, types
+from numba.core import caching, cgutils, event, types
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,12 +26,20 @@ _CHECKED = bool(numba.config.BOUNDSCHECK)
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache, which would load the whole compiler before it loads compiled code: a fifth of a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+
 def kernel(function: F) -> F:
     """A function that Python calls: compiled once per installation, and run without the GIL."""
-    try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the installation nor the user's cache folder can be written
-        return cast(F, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the installation nor the user's cache folder can be written
+        dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)
 
 
 def helper(function: F) -> F:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -77,12 +78,16 @@ def _check_destination(
         path = str(Path(dest).expanduser())
         if (exists := Path(path).exists()) and not Path(path).is_file():
             return False
-    if exists and any(_is_same(path, piece.path or piece.name) for piece in sources):
+    if exists and any(_is_same(path, piece) for piece in sources):
         raise UsageError(f"{name_of(dest)} is the source; write to another name")
     if exists and not overwrite:
         raise FileError(f"{name_of(dest)} exists; choose another name, or replace it with --overwrite")
     return True
 
 
-def _is_same(path: str, other: str) -> bool:
-    return path == other or (Path(path).exists() and Path(other).exists() and Path(path).samefile(other))
+def _is_same(path: str, source: Piece) -> bool:
+    """An open file, such as standard input, is known by its descriptor."""
+    with suppress(OSError, AttributeError, ValueError):
+        found = Path(source.path).stat() if source.file is None else os.fstat(source.file.fileno())
+        return os.path.samestat(Path(path).stat(), found)
+    return path == source.path

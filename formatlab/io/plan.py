@@ -131,7 +131,7 @@ def is_awkward(type_: pa.DataType) -> bool:
 
 def plan_columns(stored: pa.Schema) -> dict[str, str]:
     """`Plan.columns`. A name with a dot can spell a nested leaf's path; that path is then `ambiguous`."""
-    from formatlab.formats.parquet import leaf_paths
+    from formatlab.formats.parquet.writer import leaf_paths
 
     types = (leaf.type for leaf in walk(stored) if not children(leaf.type))
     columns: dict[str, str] = {}

@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from formatlab.codecs import CODECS
-from formatlab.formats.parquet import FORMAT, WriteOptions, pyarrow_settings
+from formatlab.formats.parquet import FORMAT
+from formatlab.formats.parquet.writer import WriteOptions, pyarrow_settings
 from formatlab.io.plan import Plan
 
 _WIDTH = 80

@@ -1,21 +1,13 @@
 """What the user may choose about a decision, checked and in base units."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from formatlab.errors import UsageError, unknown
 from formatlab.reports.goals import GOALS
-
-_BYTES = {"b": 1.0} | {
-    f"{letter}{ending}": float(base**power)
-    for power, letter in enumerate("kmgtpe", 1)
-    for ending, base in (("", 1000), ("b", 1000), ("ib", 1024))
-}
-_SECONDS = {"s": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
-_LARGEST = 1e24
+from formatlab.units import LARGEST, parse_bytes, parse_seconds
 
 
 @dataclass(frozen=True)
@@ -50,9 +42,9 @@ class Choices:
         parsers = {
             "goal": _goal,
             "readers": _readers,
-            "total_size": lambda value: _quantity("total size", value, _BYTES, "500GB"),
-            "daily_size": lambda value: _quantity("daily size", value, _BYTES, "20GB"),
-            "window": lambda value: _quantity("window", value, _SECONDS, "30min"),
+            "total_size": lambda value: parse_bytes("total size", value),
+            "daily_size": lambda value: parse_bytes("daily size", value),
+            "window": lambda value: parse_seconds("window", value),
             "assume": _assumptions,
         }
         for name in given.keys() - parsers.keys():
@@ -72,15 +64,6 @@ def _readers(names: Any) -> Any:
     return tuple(dict.fromkeys(name.strip().lower() for name in names if name.strip()))
 
 
-def _quantity(what: str, value: object, units: Mapping[str, float], example: str) -> float:
-    amount = float(value) if isinstance(value, int | float) else math.nan
-    if match := re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]+)", str(value).strip().lower()):
-        amount = float(match[1]) * units.get(match[2], math.nan)
-    if not 0 < amount < _LARGEST:
-        raise UsageError(f"cannot use {value!r} as the {what}; give an amount above 0 with its unit, as in {example}")
-    return amount
-
-
 def _assumptions(given: Mapping[str, Any]) -> Any:
     known = [assumption.name for assumption in fields(Assumptions)]
     values = {}
@@ -92,6 +75,6 @@ def _assumptions(given: Mapping[str, Any]) -> Any:
         except (TypeError, ValueError):
             values[name] = math.nan
         speed = name.endswith("_per_s")
-        if not 0 <= values[name] < _LARGEST or (speed and values[name] < 1 / _LARGEST):
+        if not 0 <= values[name] < LARGEST or (speed and values[name] < 1 / LARGEST):
             raise UsageError(f"cannot use {text!r} for {name}; give a number {'above' if speed else 'from'} 0")
     return Assumptions(**values)

@@ -51,7 +51,7 @@ class Recommendation:
         weights = words.listed((f"{c.name} {weight:.0%}" for c, weight in self.ranking.weights.items()), most=9)
         return (
             "The lowest score wins. A cell's score is the weighted geometric mean of its ratios to the best cell: "
-            f"{weights}. Scores within the noise, or within 5%, tie."
+            f"{weights}. Scores within the noise, or within 5%, tie, and a close tie goes to the smaller file."
         )
 
     def __str__(self) -> str:

@@ -9,6 +9,8 @@ from formatlab.reports.entries import Entry
 from formatlab.reports.goals import GOALS, Criterion
 
 TIE = 1.05
+CLOSE = 1.2
+"""Noise can tie anything, so only a score within this factor of the best can win on size."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Ranking:
     weights: dict[Criterion, float]
     """Of the goal's criteria that were measured. They add up to 1."""
     scores: dict[Entry, Estimate]
-    """Best first. A cell that is best at everything scores 1."""
+    """The winner first, then by score. A cell that is best at everything scores 1."""
 
     @property
     def winner(self) -> Entry | None:
@@ -26,7 +28,8 @@ class Ranking:
     def ties(self) -> list[Entry]:
         """The other cells that cannot be told from the winner."""
         scores = list(self.scores.items())
-        return [entry for entry, score in scores[1:] if not clearly_better(scores[0][1], score)]
+        lowest = min((score for _, score in scores), default=None)
+        return [entry for entry, score in scores[1:] if lowest and not clearly_better(lowest, score)]
 
 
 def clearly_better(a: Estimate, b: Estimate) -> bool:
@@ -45,7 +48,14 @@ def rank(entries: Sequence[Entry], goal: str) -> Ranking:
     weights = {criterion: GOALS[goal][criterion] / total for criterion in costs}
     best = {criterion: min(costs[criterion][entry].median for entry in entries) for criterion in costs}
     scores = {entry: _score({c: costs[c][entry] for c in costs}, best, weights) for entry in entries}
-    return Ranking(weights, dict(sorted(scores.items(), key=lambda pair: pair[1].median)))
+    by_score = Ranking(weights, dict(sorted(scores.items(), key=lambda pair: pair[1].median)))
+    if (lowest := by_score.winner) is None:
+        return by_score
+    # Sizes repeat from run to run and timings do not, so size breaks a tie.
+    close = [entry for entry in by_score.ties if scores[entry].median <= CLOSE * scores[lowest].median]
+    smaller = [entry for entry in close if entry.size * TIE < lowest.size]
+    winner = min(smaller, key=lambda entry: entry.size, default=lowest)
+    return Ranking(weights, {winner: scores[winner]} | by_score.scores)
 
 
 def _score(

@@ -50,6 +50,21 @@ def takeable(array: pa.Array) -> pa.Array:
     return array.cast(_TAKEABLE[array.type]) if array.type in _TAKEABLE else array
 
 
+def distinct(array: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each row's index into the distinct values, and those values in the order in which they first occur."""
+    plain = takeable(unwrap(array))
+    if is_.is_nested(plain.type):  # Arrow cannot hash these
+        import polars as pl
+
+        plain = pl.Series(plain).rank("dense").to_arrow()
+    encoded = pc.dictionary_encode(plain)
+    if plain.type == array.type:
+        return encoded.indices, encoded.dictionary
+    valid = np.flatnonzero(is_valid(encoded.indices))
+    firsts = valid[np.unique(to_numpy(encoded.indices, np.int32)[valid], return_index=True)[1]]
+    return encoded.indices, takeable(array).take(from_numpy(firsts)).cast(array.type)
+
+
 def list_parts(array: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """Any list or map as the length of each row (0 for a null) and the items in order."""
     if is_.is_map(array.type):

@@ -69,13 +69,7 @@ def _has_plain_nulls(type_: pa.DataType) -> bool:
 
 
 def _encode(values: pa.Array, target: pa.DataType) -> pa.Array:
-    if is_.is_nested(unwrapped(values.type)) or isinstance(values, pa.ExtensionArray):
-        # Arrow cannot hash these, so each row gets an entry of its own.
-        rows = arrays.from_numpy(arrays.is_valid(values).cumsum() - 1, validity=arrays.validity(values))
-        indices, dictionary = rows, values.drop_null()
-    else:
-        encoded = pc.dictionary_encode(values)
-        indices, dictionary = encoded.indices, encoded.dictionary
+    indices, dictionary = arrays.distinct(values)
     return pa.DictionaryArray.from_arrays(indices.cast(target.index_type), dictionary, ordered=target.ordered)
 
 

@@ -138,10 +138,9 @@ class Recoding:
 
 def _in_order(array: pa.Array, categories: pa.Array) -> pa.Array:
     """An ordered dictionary array over `categories`, followed by any that are new."""
-    known, own = (arrays.takeable(arrays.unwrap(each)) for each in (categories, array.dictionary))
-    known = pc.unique(pa.concat_arrays([known, own]))
-    indices = pc.index_in(own, known).take(array.indices).cast(array.type.index_type)
-    return pa.DictionaryArray.from_arrays(indices, convert(known, categories.type, _RECODER, ()), ordered=True)
+    places, known = arrays.distinct(pa.concat_arrays([categories, array.dictionary]))
+    indices = places[len(categories) :].take(array.indices).cast(array.type.index_type)
+    return pa.DictionaryArray.from_arrays(indices, known, ordered=True)
 
 
 def restoring(stored: pa.Schema, asked: Mapping[str, Mark] | None = None) -> Recoding:

@@ -16,7 +16,8 @@ _ORIGINAL = b"formatlab.original"
 class Mark:
     """The field that a stored one stands for. Users' files hold these, so their layout never changes.
 
-    It is an Arrow stream in base64 with two columns, the original and the stand-in, and no rows.
+    It is an Arrow stream in base64, whose first two columns have the original's type and the stand-in's. A dictionary
+    has its values in a third, as one list, because a stream cannot tell a dictionary of an extension from the reverse.
     """
 
     original: pa.Field
@@ -25,13 +26,15 @@ class Mark:
     """The order of an ordered dictionary."""
 
     def on(self, field: pa.Field) -> pa.Field:
-        sink = pa.BufferOutputStream()
-        schema = pa.schema([self.original.with_name("").remove_metadata(), pa.field("", self.stand_in)])
-        with pa.ipc.new_stream(sink, schema) as stream:
+        sink, type_ = pa.BufferOutputStream(), self.original.type
+        fields = [self.original.with_name("").remove_metadata(), pa.field("", self.stand_in)]
+        if pa.types.is_dictionary(type_):
+            fields[0] = fields[0].with_type(pa.dictionary(type_.index_type, pa.int8(), type_.ordered))
+            fields.append(pa.field("", pa.list_(type_.value_type)))
+        with pa.ipc.new_stream(sink, schema := pa.schema(fields)) as stream:
             if self.categories is not None:
-                indices = pa.nulls(0, self.original.type.index_type)
-                empty = pa.DictionaryArray.from_arrays(indices, self.categories, ordered=True)
-                stream.write(pa.record_batch([empty, pa.nulls(0, self.stand_in)], schema=schema))
+                listed = pa.ListArray.from_arrays([0, len(self.categories)], self.categories)
+                stream.write(pa.record_batch([*(pa.nulls(1, each.type) for each in fields[:2]), listed], schema=schema))
         return marked(field, _ORIGINAL, base64.b64encode(sink.getvalue()))
 
     @classmethod
@@ -40,9 +43,13 @@ class Mark:
             return None
         try:
             rows = pa.ipc.open_stream(base64.b64decode(text)).read_all()
-            rows.validate(full=True)
-            return cls(rows.field(0), rows.field(1).type, next((each.dictionary for each in rows[0].chunks), None))
-        except (ValueError, OSError, LookupError, AttributeError, pa.ArrowException):
+            original, stand_in = rows.field(0), rows.field(1).type
+            if rows.num_columns == 2:
+                return cls(original, stand_in)
+            rows[2].validate(full=True)
+            type_ = pa.dictionary(original.type.index_type, rows[2].type.value_type, original.type.ordered)
+            return cls(original.with_type(type_), stand_in, rows[2][0].values if rows.num_rows else None)
+        except (ValueError, TypeError, OSError, LookupError, AttributeError, pa.ArrowException):
             raise SchemaError(f"the record of column {field.name!r}'s original type is damaged") from None
 
 

@@ -120,6 +120,8 @@ def test_convert_replaces_only_when_asked_and_never_its_source(tmp_path):
     for alias in (source, tmp_path / "." / "new.parquet"):
         with pytest.raises(fl.UsageError, match="is the source"):
             fl.convert(tmp_path, alias, overwrite=True)
+    with source.open("rb") as file, pytest.raises(fl.UsageError, match="is the source"):
+        fl.convert(file, source, overwrite=True)
     assert_same(OLD, fl.read(dest))
     assert fl.convert(source, dest, overwrite=True).rows == NEW.num_rows
     assert_same(NEW, fl.read(dest))

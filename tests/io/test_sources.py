@@ -4,9 +4,11 @@ import datetime as dt
 import gzip
 import io
 import itertools
+import pickle
 import zipfile
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import formatlab as fl
@@ -158,3 +160,125 @@ def test_types_override_some_columns(name, tmp_path):
     assert fl.read(path, types={"k": "string"}).to_pydict() == {"k": ["1", "2"], "s": ["a", "b"]}
     with pytest.raises(fl.UsageError, match="unknown column 'kk'"):
         fl.read(path, types={"kk": "string"})
+
+
+def test_a_table_with_a_log_is_not_read_as_a_folder(tmp_path):
+    (folder_of(tmp_path, [{"k": [1]}]) / "_delta_log").mkdir()
+    with pytest.raises(fl.DataError, match="Delta"):
+        fl.read(tmp_path)
+
+
+def test_a_folder_gives_no_row_twice_and_no_read_me(tmp_path):
+    (tmp_path / "latest").symlink_to(folder_of(tmp_path / "day1", [{"k": [1]}]))
+    (tmp_path / "README.md").write_text("About\n")
+    (tmp_path / "empty.csv.gz").write_bytes(gzip.compress(b""))
+    with pytest.warns(fl.Note, match="read-me"):
+        assert fl.read(tmp_path).to_pydict() == {"k": [1]}
+
+
+def test_a_file_that_was_unpacked_on_the_way_is_read(tmp_path):
+    fl.write(TABLE, path := tmp_path / "t.csv.gz")
+    with gzip.open(path) as unpacking:
+        assert_same(TABLE, fl.read(unpacking))
+
+
+def test_a_column_in_the_file_outranks_its_folder_in_a_filter(tmp_path):
+    folder_of(tmp_path / "k=1", [{"k": [1, 2]}])
+    assert fl.read(tmp_path, filter="k = 2").to_pydict() == {"k": [2]}
+
+
+def test_pieces_keep_their_renames(tmp_path):
+    pieces = fl.splits(folder_of(tmp_path, [{"old": [1]}, {"new": [2]}]), renames={"old": "new"})
+    assert [fl.read(piece).to_pydict() for piece in pieces] == [{"new": [1]}, {"new": [2]}]
+
+
+@pytest.mark.parametrize(("text", "type_"), [("2049", pa.float16()), ("035", pa.decimal256(50, 3))])
+def test_text_is_not_changed_to_fit_a_stand_in(text, type_):
+    with pytest.raises(fl.SchemaError, match="'x'"):
+        fl.read(io.BytesIO(f"x\n{text}\n".encode()), schema=pa.schema({"x": type_}))
+
+
+def test_a_column_in_the_file_outranks_its_folder_in_filters(tmp_path):
+    folder_of(tmp_path / "d=1", [{"d": [1, 2]}])
+    folder_of(tmp_path / "d=2", [{"d": [2, 3]}])
+    assert every_way(tmp_path, filter="d = 2").to_pydict() == {"d": [2, 2]}
+
+
+def test_what_lies_beside_a_table_adds_no_rows(tmp_path):
+    folder_of(tmp_path / "2024", [{"k": [1]}], ".csv")
+    (tmp_path / "latest").symlink_to("2024")
+    (tmp_path / "README.md").write_text("k\n2\n")
+    (tmp_path / "empty.csv.gz").write_bytes(gzip.compress(b""))
+    (tmp_path / "blank.csv").write_bytes(b"\r\n")
+    with pytest.warns(fl.Note, match="read-me"):
+        assert every_way(tmp_path).to_pydict() == {"k": [1]}
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
+def test_a_table_with_a_log_is_not_read_as_a_folder(tmp_path, scheme, log):
+    folder_of(tmp_path, [{"k": [1]}])
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).write_text("{}")
+    with pytest.raises(fl.DataError, match="deleted and replaced rows"):
+        fl.read(f"{scheme}{tmp_path}")
+    assert fl.read(f"{scheme}{tmp_path}/*.parquet").num_rows == 1
+
+
+def test_text_that_is_already_unpacked(tmp_path):
+    fl.write(TABLE, path := tmp_path / "t.csv.gz")
+    with gzip.open(path) as file:
+        assert_same(TABLE, fl.read(file))
+    path.write_bytes(gzip.decompress(path.read_bytes()))
+    assert_same(TABLE, fl.read(path))
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv"])
+def test_pieces_follow_renames_given_to_either_call(tmp_path, suffix):
+    folder_of(tmp_path, [{"old": [1]}, {"old": [2]}], suffix)
+    assert every_way(tmp_path, renames={"old": "new"}).to_pydict() == {"new": [1, 2]}
+    schema = pa.schema({"new": pa.int8(), "added": pa.string()})
+    pieces = fl.splits(tmp_path, schema=schema, renames={"old": "new"}, defaults={"added": "x"})
+    assert fl.read(pickle.loads(pickle.dumps(pieces[1]))).to_pydict() == {"new": [2], "added": ["x"]}
+    with pytest.raises(fl.UsageError, match="no others"):
+        fl.read(pieces[0], renames={"new": "newer"})
+
+
+def test_a_piece_is_split_and_counted_within_its_span(tmp_path):
+    fl.write(pa.table({"k": range(8)}), path := tmp_path / "t.parquet", row_group_size=1)
+    pieces = fl.splits(path, 200)
+    assert 1 < len(pieces) < 8
+    assert [fl.read(part)["k"].to_pylist() for part in fl.splits(pieces, 1)] == [[k] for k in range(8)]
+    assert sum(fl.inspect(piece).rows for piece in pieces) == 8
+
+
+def test_pieces_of_two_tables_keep_their_own_types(tmp_path):
+    (tmp_path / "a.csv").write_text("v\n1.50\nx\n")
+    (tmp_path / "b.csv").write_text("v\n2\n")
+    pieces = [fl.splits(tmp_path / "a.csv", 1)[0], *fl.splits(tmp_path / "b.csv")]
+    with pytest.warns(fl.Note, match="disagree"):
+        assert fl.read(pieces).to_pydict() == {"v": ["1.50", "2"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"filters": []}, "did you mean 'filter'"),
+        ({"filter": pc.field("k") > 1}, "triples"),
+        ({"filter": [1]}, "triples"),
+        ({"head": "3"}, "number of rows"),
+        ({"types": TABLE.schema}, "takes a dict"),
+        ({"schema": {"k": "int64"}}, "use types="),
+    ],
+)
+def test_wrong_arguments(arguments, message):
+    with pytest.raises(fl.UsageError, match=message):
+        fl.read(io.BytesIO(b"k\n1\n"), **arguments)
+
+
+def test_a_url_that_is_a_folder_is_no_destination(tmp_path):
+    fl.write(TABLE, f"memory://{tmp_path}/t.csv/part.csv")
+    (tmp_path / "t.csv").mkdir()
+    for scheme in ("memory", "file"):
+        with pytest.raises(fl.FileError, match="is a folder"):
+            fl.write(TABLE, f"{scheme}://{tmp_path}/t.csv")

@@ -32,7 +32,9 @@ TABLE = pa.table(
 FLAT = TABLE.drop_columns(["counts", "empty"])
 PAIRS = TABLE.select(["id", "payload"]).slice(0, 2)
 FILES = {
-    **dict.fromkeys(("t.csv", "t.csv.snappy", "t.jsonl.zst", "t.seq", "t.avro", "t.parquet", "t.orc", "t.arrow"), TABLE),
+    **dict.fromkeys(
+        ("t.csv", "t.csv.snappy", "t.jsonl.zst", "t.seq", "t.avro", "t.parquet", "t.orc", "t.arrow"), TABLE
+    ),
     "flat.seq": FLAT,
     "pairs.seq": PAIRS,
 }

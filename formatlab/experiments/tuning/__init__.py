@@ -7,16 +7,15 @@ leaf's encoding and level, and `layout` the pages, row groups and footer. All of
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import inf
 from typing import Any
 
-from formatlab.errors import UsageError
 from formatlab.experiments.results import Tuning
 from formatlab.experiments.sampling import Sample, is_in_memory, take_sample
 from formatlab.experiments.tuning.advice import on_row_groups
 from formatlab.experiments.tuning.request import make_request
 from formatlab.experiments.tuning.searching import find_plan, working_bytes
 from formatlab.io.plan import Plan
+from formatlab.units import parse_budget
 
 __all__ = ["search", "tune"]
 
@@ -31,7 +30,7 @@ def tune(
     filter: Iterable[Sequence[Any]] | str | None = None,
     readers: Iterable[str] = (),
     avoid: Iterable[str] = (),
-    budget: float = 30.0,
+    budget: float | str = 30.0,
     **read_options: Any,
 ) -> Plan:
     """Find the settings that give the smallest Parquet file that is still quick to write and read.
@@ -45,8 +44,7 @@ def tune(
         budget: About the most seconds to take, not counting the trials on `readers`.
         read_options: The other arguments of `read`, such as `types`.
     """
-    if not isinstance(budget, int | float) or not 0 < budget < inf:
-        raise UsageError(f"the budget is a number of seconds above 0, and {budget!r} is not")
+    budget = parse_budget(budget)
     deadline = time.monotonic() + budget * _SEARCH_SHARE
     request = make_request(reorder, filter, readers, avoid)
     sample = take_sample(data, working_bytes(budget), **read_options)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from formatlab.experiments.sampling import Sample
 from formatlab.experiments.tuning.trials import encode, stored
 from formatlab.formats import FORMATS
-from formatlab.formats.parquet import WriteOptions
+from formatlab.formats.parquet.writer import WriteOptions
 from formatlab.io.failures import naming
 from formatlab.io.reading import make_request
 from formatlab.io.recognise import open_piece

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from formatlab.experiments.tuning.leaves import DICTIONARY, Banned, Leaf, alternatives, find_leaves, with_encodings
 from formatlab.experiments.tuning.trials import Cost, Prices, in_time, measure
-from formatlab.formats.parquet import WriteOptions
+from formatlab.formats.parquet.writer import WriteOptions
 
 
 class _Rung(NamedTuple):

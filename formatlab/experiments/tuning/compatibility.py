@@ -9,7 +9,7 @@ import pyarrow as pa
 from formatlab.experiments.tuning.layout import LARGE_PAGES
 from formatlab.experiments.tuning.leaves import Banned, Leaf, alternatives, find_leaves, with_encodings
 from formatlab.experiments.tuning.trials import encode
-from formatlab.formats.parquet import WriteOptions
+from formatlab.formats.parquet.writer import WriteOptions
 
 _ROWS = 500
 

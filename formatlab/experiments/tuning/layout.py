@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from formatlab.experiments.tuning.trials import Cost, Prices, in_time, measure
-from formatlab.formats.parquet import ROW_GROUP_BYTES, WriteOptions, needs_arrow_schema
+from formatlab.formats.parquet.writer import ROW_GROUP_BYTES, WriteOptions, needs_arrow_schema
 from formatlab.io.plan import plan_columns
 from formatlab.schema.filters import Condition
 

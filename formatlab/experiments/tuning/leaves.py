@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 from pyarrow import types as is_
 
-from formatlab.formats.parquet import WriteOptions, leaf_paths
+from formatlab.formats.parquet.writer import WriteOptions, leaf_paths
 from formatlab.io.plan import plan_columns
 from formatlab.schema import arrays
 

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from formatlab.experiments.tuning.leaves import DICTIONARY, Banned, alternatives, with_encodings
 from formatlab.experiments.tuning.trials import burden, encode, filter_share, in_time
-from formatlab.formats.parquet import WriteOptions, leaf_paths
+from formatlab.formats.parquet.writer import WriteOptions, leaf_paths
 from formatlab.io.plan import plan_columns
 from formatlab.io.sorting import is_sortable, sort_key
 from formatlab.schema import arrays

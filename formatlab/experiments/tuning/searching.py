@@ -18,7 +18,7 @@ from formatlab.experiments.tuning.leaves import ENCODINGS, Banned
 from formatlab.experiments.tuning.ordering import Order, find_order
 from formatlab.experiments.tuning.request import Request
 from formatlab.experiments.tuning.trials import PLAIN_ZSTD, Cost, Prices, measure, stored
-from formatlab.formats.parquet import WriteOptions
+from formatlab.formats.parquet.writer import WriteOptions
 from formatlab.io.plan import Plan, TuningStep, is_awkward, plan_columns
 from formatlab.io.sorting import sort_table
 from formatlab.schema.filters import Condition

@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 from formatlab.codecs import CODECS
 from formatlab.errors import SchemaError
 from formatlab.formats import Input, Query
-from formatlab.formats.parquet import FORMAT, ParquetReader, WriteOptions, leaf_paths, pyarrow_settings
+from formatlab.formats.parquet import FORMAT
+from formatlab.formats.parquet.reader import ParquetReader
+from formatlab.formats.parquet.writer import WriteOptions, leaf_paths, pyarrow_settings
 from formatlab.schema.filters import Condition
 from formatlab.schema.mapping import Recoding, stored_schema
 from formatlab.schema.types import check_schema

@@ -85,3 +85,42 @@ def test_a_new_field_needs_a_default():
 def test_a_wrong_default(type_, default):
     with pytest.raises(UsageError, match="default of 'new'"):
         translate(_schema(_field("new", type_, default=default)))
+
+
+def _enum(*symbols, **more):
+    return {"type": "enum", "name": "E", "symbols": list(symbols), **more}
+
+
+def _map(values):
+    return {"type": "map", "values": values}
+
+
+@pytest.mark.parametrize(
+    ("written", "values", "asked"),
+    [
+        (["int", "string"], [5, "7"], ["string", "int"]),
+        (["int", "string"], [5, "7"], ["boolean", "string", "long"]),
+        (["int", "long", "string"], [1, 2**40, "x", 2], ["string", "long"]),
+        (["null", "int"], [None, 1], ["string", "null", "long"]),
+        (["null", "int", "string"], [None, 1], ["null", "long"]),
+        (_enum("A", "B"), ["A", "B"], _enum("B", "C", "A")),
+        (["null", _enum("A", "B")], ["B", None, "A"], ["null", _enum("Z", "A", default="Z")]),
+        (array(_enum("A", "B")), [["A", "B"], []], array(_enum("A", default="A"))),
+        (_map(_enum("A", "B")), [{"k": "B"}], _map(_enum("A", default="A"))),
+        (["int", _enum("A", "B")], [1, "B"], [_enum("A", default="A"), "int"]),
+        (_map(record("Item", old="int")), [{"k": {"old": 1}}], _map(ITEM)),
+    ],
+    ids=str,
+)
+def test_unions_enums_and_maps_agree_with_fastavro(written, values, asked):
+    file = their_file(record(x=written), [{"x": value} for value in values])
+    assert rows(fl.read(pa.BufferReader(file), schema=record(x=asked))) == their_rows(file, record(x=asked))
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "asked"),
+    [(_enum("A", "B"), "B", _enum("A")), (["int", "string"], "7", ["int", "boolean"])],
+)
+def test_a_value_that_the_reader_schema_lacks(written, value, asked):
+    with pytest.raises(SchemaError, match="column 'x'"):
+        fl.read(pa.BufferReader(their_file(record(x=written), [{"x": value}])), schema=record(x=asked))
