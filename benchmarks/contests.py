@@ -195,8 +195,13 @@ def text(folder: Path) -> Iterator[Contest]:
                 **({"pyarrow": partial(arrow_write, path)} if kind == "csv" else {}),
             }
             ours = partial(fl.write, table, path)
-            yield Contest(f"{title} write, {codec}", 2 if codec == "gzip" else 0.8, table, ours, peers, path, rounds=3)
-            if codec != "gzip":
+            yield Contest(
+                f"{title} write, {codec}", None if codec == "gzip" else 0.8, table, ours, peers, path, rounds=3
+            )
+            if codec == "gzip":  # libdeflate's level 4 gives about the size of the peers' level 6
+                ours = partial(ours, compression_level=4)
+                yield Contest(f"{title} write, gzip at the peer's size", 2, table, ours, peers, path, rounds=3)
+            else:
                 ours()
                 peers = {
                     "Polars": partial(pl.read_csv, path, try_parse_dates=True)

@@ -117,10 +117,11 @@ def main(groups):
     print(f"| Work | Fastest peer | Target | {len(cores)} cores | 1 core | Our ms | Our size |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for every, one in zip(on_cores(cores, groups), on_cores(cores[:1], groups), strict=True):
-        short = " (short)" if every["ratio"] < every["target"] else ""
+        short = " (short)" if every["ratio"] < (every["target"] or 0) else ""
+        target = f"{every['target']:.3g}" if every["target"] else ""
         size = f"{every['size']:.2f}" if every["size"] else ""
         figures = f"{every['ratio']:.2f}{short} | {one['ratio']:.2f} | {every['ours'] * 1000:.0f} | {size}"
-        print(f"| {every['name']} | {every['peer']} | {every['target']:.3g} | {figures} |")
+        print(f"| {every['name']} | {every['peer']} | {target} | {figures} |")
 
 
 if __name__ == "__main__":

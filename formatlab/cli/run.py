@@ -14,7 +14,7 @@ from formatlab.cli.report import present, report_options
 from formatlab.errors import FormatlabError, UsageError
 
 _RUNS = Path("reports", "runs")
-_REPORT_SECONDS = 2.8
+_REPORT_SECONDS = 2.0
 """What the budget keeps for Python's start and for the report."""
 _INTERRUPTED = 130
 

@@ -29,6 +29,8 @@ from formatlab.experiments.workers import Workers
 from formatlab.formats import FORMATS
 from formatlab.io.failures import naming
 
+_PLANNED = 0.85
+"""The share of the budget that the stages plan for. A last step can run over, and the budget is a promise."""
 _PRELOADED = ("pandas", "pyarrow.dataset", "duckdb", "fastavro", "formatlab.experiments.stages")
 _READ_ARGUMENTS = ("format", "schema", "types", "renames", "defaults", "head", "storage_options")
 
@@ -85,7 +87,7 @@ def run_experiment(
         progress.loaded(loaded.dataset)
         method, projections, filters = _method(loaded, experiment)
         workers.wait()
-        seconds = experiment.seconds and experiment.seconds - min(reserved_seconds, experiment.seconds / 2)
+        seconds = experiment.seconds and max(_PLANNED * experiment.seconds - reserved_seconds, experiment.seconds / 2)
         # Both sides compile at the same time, so the longer of the two is what the run lost.
         budget = Budget(seconds, started, lambda: max(compile_seconds() - compiled, workers.compile_seconds))
         bench = Bench(workers, budget, progress, folder, loaded.sample, loaded.spread, loaded.stretch)

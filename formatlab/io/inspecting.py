@@ -45,7 +45,8 @@ def inspect(source: Source, *, storage_options: Mapping[str, Any] | None = None,
             layouts.append(opened.reader.layout())
             codec = opened.input.codec if opened.format.row_file else CODECS["none"]
             splittable &= opened.format.splittable(codec) and not opened.unpacked
-    stream = Dataset(dataset.pieces, replace(request, filter=())).scan()
+    request = replace(request, filter=())
+    schema = Dataset(dataset.pieces, request).scan().schema
     counted = [layout.rows for layout in layouts if layout.rows is not None]
     whole = len(counted) == len(layouts) and not any(piece.span for piece in dataset.pieces)
     blocks = [layout.blocks for layout in layouts if layout.blocks is not None]
@@ -57,10 +58,10 @@ def inspect(source: Source, *, storage_options: Mapping[str, Any] | None = None,
         codec=", ".join(dict.fromkeys(layout.codec for layout in layouts)),
         files=len(layouts),
         bytes=sum(piece.size() for piece in dataset.pieces),
-        rows=sum(counted) if whole else sum(batch.num_rows for batch in stream),
+        rows=sum(counted) if whole else sum(map(len, Dataset(dataset.pieces, replace(request, columns=())).scan())),
         blocks=sum(blocks) if blocks else None,
         splittable=splittable,
-        schema=stream.schema,
+        schema=schema,
         column_bytes=dict(sizes) or None,
         details=layouts[0].details,
     )

@@ -8,7 +8,7 @@ from pyarrow import types as is_
 
 from formatlab.errors import SchemaError
 from formatlab.schema import arrays
-from formatlab.schema.types import children, kind, unwrapped, walk
+from formatlab.schema.types import children, kind, walk
 
 Path: TypeAlias = tuple[str, ...]
 """Field names from the top. Lists and maps add none."""

@@ -154,3 +154,10 @@ def test_a_type_that_another_program_changed_is_not_restored(tmp_path):
     table = pq.read_table(path)
     pq.write_table(table.cast(pa.schema([table.field(0).with_type(pa.string())])), path)
     assert fl.read(path)["day"].to_pylist() == ["1970-01-01"]
+
+
+def test_a_scan_of_long_repeated_text_stays_in_small_batches(tmp_path):
+    text = pa.DictionaryArray.from_arrays(np.zeros(10_000, np.int32), ["x" * 10_000]).cast(pa.string())
+    fl.write(pa.table({"text": text}), path := tmp_path / "t.parquet")
+    sizes = [batch.nbytes for batch in fl.scan(path)]
+    assert max(sizes) < 20 << 20 < sum(sizes)

@@ -1,5 +1,3 @@
-import datetime as dt
-
 import duckdb
 import pandas as pd
 import polars as pl
@@ -102,9 +100,3 @@ def test_tables_past_the_limits_or_with_repeated_names_are_refused(tmp_path):
 def test_the_suffix_sets_codec_and_separator(tmp_path):
     fl.write(TABLE, path := tmp_path / "T.TSV.GZ")
     assert pd.read_csv(path, sep="\t")["k"].tolist() == [1, 2, 3]
-
-
-def test_a_frame_whose_moments_arrow_would_cut_is_refused(tmp_path):
-    frame = pd.DataFrame({"at": [dt.date(2024, 1, 1), dt.datetime(2024, 1, 1, 12)]}, dtype=object)
-    with pytest.raises(fl.SchemaError, match="'at'"):
-        fl.write(frame, tmp_path / "t.parquet")

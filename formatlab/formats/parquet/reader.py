@@ -16,6 +16,7 @@ from formatlab.schema.filters import comparable
 from formatlab.schema.types import children, kind, walk
 from formatlab.threads import thread_count
 
+_FIRST_ROW_BYTES = 16384.0
 _CODEC_NAMES = {"UNCOMPRESSED": "none", "UNKNOWN": "lz4", "LZ4_RAW": "lz4"}
 
 
@@ -61,10 +62,14 @@ class ParquetReader(IndexedReader):
         leaves, threads, file = self._selected_leaves(query), thread_count() > 1, self._file
         if query.head is not None and not self._far_years:  # or each column of a row group is fetched whole
             file = self._open(self._source, metadata=self._footer, buffer_size=1 << 18)
+        # The footer does not say how much a dictionary expands, so each batch sizes the next.
+        seen = _FIRST_ROW_BYTES
         for index in self._selected_blocks(query):
             group = self._groups[index]
-            rows = batch_rows(group.total_byte_size / group.num_rows + 8 * len(leaves or self._schema), query)
-            for batch in file.reader.iter_batches(rows, [index], leaves, use_threads=threads):
+            least = group.total_byte_size / group.num_rows + 8 * len(leaves or self._schema)
+            for batch in file.reader.iter_batches(batch_rows(max(least, seen), query), [index], leaves, threads):
+                seen = batch.get_total_buffer_size() / batch.num_rows
+                file.reader.set_batch_size(batch_rows(max(least, seen), query))
                 yield int96.signed(batch, self._far_years) if self._far_years else batch
 
     def read(self, query: Query) -> pa.Table:

@@ -75,10 +75,8 @@ def pyarrow_settings(
     if options.column_encoding and options.use_dictionary is True:
         settings["use_dictionary"] = [leaf for leaf in leaves if leaf not in options.column_encoding]
     if options.column_compression:  # pyarrow would not compress a column that its dict leaves out
-        leaves |= {
-            leaf: FORMATS["parquet"].compression(*parse_codec(text))
-            for leaf, text in options.column_compression.items()
-        }
+        asked = {leaf: parse_codec(text) for leaf, text in options.column_compression.items()}
+        leaves |= {leaf: FORMATS["parquet"].compression(*each) for leaf, each in asked.items()}
         settings["compression_level"] = {leaf: each.level for leaf, each in leaves.items() if each.level is not None}
         if any(each.codec != compression.codec for each in leaves.values()):
             settings["compression"] = {leaf: each.codec.name for leaf, each in leaves.items()}

@@ -27,6 +27,11 @@ class Contents:
     rows: str | None = None
     """`csv` or `json`, where each value is a whole row."""
 
+    @property
+    def task_bytes(self) -> int:
+        """The least data worth a task. Each column costs a few Python calls, so a wide table needs more."""
+        return min(len(self.schema) << 13, 12 << 20)
+
     def classes(self) -> tuple[str, str]:
         key = LONG.type if self.key is None else self.schema.field(self.key).type
         value = (TEXT if self.rows else NULL).type if self.value is None else self.schema.field(self.value).type

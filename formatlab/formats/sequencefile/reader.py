@@ -71,7 +71,8 @@ class SequenceFileReader(Reader):
     def _batches(self, schema: pa.Schema, query: Query) -> Iterator[pa.RecordBatch]:
         start, stop = query.span or (0, self._source.size)
         find_runs = block_runs if self._header.in_blocks else record_runs
-        runs: Iterator[Run] = find_runs(self._source, self._header, Span(max(start, self._body), stop))
+        least = self._contents.task_bytes if query.head is None else 0
+        runs: Iterator[Run] = find_runs(self._source, self._header, Span(max(start, self._body), stop), least)
         decode = partial(self._decode, schema)
         for batches, rest in map(decode, runs) if query.head is not None else ordered_map(decode, runs):
             yield from batches

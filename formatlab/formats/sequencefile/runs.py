@@ -81,7 +81,7 @@ class RecordRun:
         return records, replace(self, bounds=self.bounds[:, count:]) if count < len(starts) else None
 
 
-def record_runs(source: Input, header: Header, span: Span) -> Iterator[RecordRun]:
+def record_runs(source: Input, header: Header, span: Span, least: int) -> Iterator[RecordRun]:
     codec, sync = header.codec, readable(header.sync)
     at, needed, window = span.start, 8, 64 << 10
     while at < span.stop:
@@ -99,7 +99,7 @@ def record_runs(source: Input, header: Header, span: Span) -> Iterator[RecordRun
             raise damaged(at + used, _WRONG_MARKER if needed == decoder.BAD_MARKER else "a record's sizes are invalid")
         if count:
             yield RecordRun(codec, at, data[:used], bounds[:, :count])
-        at, window = at + used, _RECORD_RUN
+        at, window = at + used, max(_RECORD_RUN, least)
 
 
 class Block(NamedTuple):
@@ -161,12 +161,12 @@ def _start_block(cursor: Cursor, sync: bytes) -> int:
     return count
 
 
-def block_runs(source: Input, header: Header, span: Span) -> Iterator[BlockRun]:
+def block_runs(source: Input, header: Header, span: Span, least: int) -> Iterator[BlockRun]:
     cursor, codec, sync = Cursor(source, *span), header.codec, header.sync
     blocks: list[Block] = []
     while not cursor.done:
         blocks.append(Block(cursor.at, _start_block(cursor, sync), [cursor.take(cursor.size()) for _ in range(4)]))
-        if cursor.done or cursor.at - blocks[0].offset >= _BLOCK_RUN:
+        if cursor.done or cursor.at - blocks[0].offset >= max(_BLOCK_RUN, least // 2):
             yield BlockRun(codec, blocks)
             blocks = []
 

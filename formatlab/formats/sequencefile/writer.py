@@ -32,7 +32,7 @@ def open_writer(sink: Sink, schema: pa.Schema, compression: Compression, options
     in_blocks = codec_class is not None and options.granularity == "block"
     header = Header(*contents.classes(), codec_class, in_blocks, contents.metadata(), os.urandom(16))
     sink.write(header.encode())
-    chunker = Chunker(max(options.block_size, _CHUNK_BYTES), _CHUNK_ROWS)
+    chunker = Chunker(max(options.block_size, _CHUNK_BYTES, contents.task_bytes), _CHUNK_ROWS)
     return ChunkWriter(sink, chunker, _Encoder(header, contents, compression, options.block_size).encode)
 
 
