@@ -36,6 +36,8 @@ def check_names(names: list[str], schema: pa.Schema) -> None:
     for name in names:
         if name not in schema.names:
             raise UsageError(unknown("column", name, schema.names))
+    if len(set(names)) < len(names):
+        raise UsageError(f"column {max(names, key=names.count)!r} is named twice; name each once")
 
 
 def choose_projection(table: pa.Table, columns: list[Column]) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from formatlab.experiments.experiment import Experiment
@@ -13,14 +13,15 @@ _TEXT_FLAGS = ("sheet", "encoding", "delimiter", "skip", "footer", "decimal", "d
 
 
 def command(sources: Sequence[str], experiment: Experiment) -> str:
-    """`DATA` stands for a table that was given in memory."""
+    """`DATA` stands for a table in memory. A comment names the options of `read` that have no flag."""
     words = ["formatlab", "run", *(sources or ["DATA"]), *_flags(experiment), *loading_flags(experiment.reading)]
-    return shlex.join(words)
+    flagless = sorted(name for name, value in experiment.reading.items() if not loading_flags({name: value}))
+    return shlex.join(words) + (f"  # also set, with no flag: {', '.join(flagless)}" if flagless else "")
 
 
 def without_secrets(source: str) -> str:
-    """A URL loses its user, password and query."""
-    return re.sub(r"(?<=://)[^/]*@", "", source).partition("?")[0] if is_url(source) else source
+    """A URL loses its user, password, query and fragment."""
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", source) if is_url(source) else source
 
 
 def filter_text(filter: Any) -> str:
@@ -35,7 +36,7 @@ def _quoted(text: str, quote: str) -> str:
 
 
 def _literal(value: Any) -> str:
-    if isinstance(value, list | tuple | set):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return f"({', '.join(map(_literal, value))})"
     return json.dumps(value) if value is None or isinstance(value, int | float) else _quoted(str(value), "'")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from formatlab.experiments.results import Cell, Method
 from formatlab.experiments.statistics import cores_used, noise
+from formatlab.experiments.workers import core_count
 
 _NOISY, _STARVED, _TOO_MANY_CORES, _OVERRUN = 0.1, 0.8, 1.25, 1.1
 _LONG_ENOUGH = 0.005
@@ -17,6 +18,10 @@ def doubts(cells: list[Cell], method: Method) -> Iterator[str]:
         yield "the machine was busy, so timings are rough; close other programs, or give a longer --budget"
     if cores and cores[-1] > _TOO_MANY_CORES * method.threads:
         yield f"a library kept {cores[-1]:.1f} cores busy, not {method.threads}; compare CPU times in results.json"
+    if method.threads > core_count():
+        yield f"{method.threads} threads shared {core_count()} cores, which skews the timings; lower --threads"
+    if any(not each.selectivity for each in method.filters):
+        yield "a filter matched no sampled row, so its figures may flatter files that skip blocks; check --where"
     if method.budget_seconds and method.elapsed_seconds > _OVERRUN * method.budget_seconds:
         yield f"even the shortest run took {method.elapsed_seconds:.0f} s; give a longer --budget or fewer cells"
     if method.interrupted:

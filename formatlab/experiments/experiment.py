@@ -10,12 +10,17 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec import Meta
 
+from formatlab.codecs import CODECS, parse_codec
 from formatlab.errors import UsageError, unknown
+from formatlab.formats import FORMATS
 from formatlab.io.failures import naming
 from formatlab.io.sources import is_url
 from formatlab.units import parse_budget
 
 DEFAULT_BUDGET = 30.0
+_SINGULARS = {"columns": "projections", "filter": "filters"}
+_RIVALS = {"budget": "full"} | _SINGULARS
+"""Pairs of settings that exclude each other."""
 
 Positive = Annotated[int, Meta(gt=0)]
 Names = Annotated[list[str], Meta(min_length=1)]
@@ -50,8 +55,10 @@ class Experiment:
     def of(cls, settings: Mapping[str, Any]) -> Self:
         """Checked settings. `columns` and `filter` stand for a single projection and a single filter."""
         given = {name: value for name, value in settings.items() if value is not None}
-        for short, long in (("columns", "projections"), ("filter", "filters")):
+        for short, long in _SINGULARS.items():
             if short in given:
+                if long in given:
+                    raise UsageError(f"{short} and {long} are both given; list them all in {long}")
                 value = given.pop(short)
                 given[long] = [[value] if short == "columns" and isinstance(value, str) else value]
         for name in given.keys() - (known := {each.name for each in fields(cls)}):
@@ -64,6 +71,8 @@ class Experiment:
             raise UsageError(f"wrong setting: {error}".replace("`$.", "`")) from None
         if experiment.full and experiment.budget is not None:
             raise UsageError("a full run takes as long as every row needs; leave out either budget or full")
+        if not all(each for each in experiment.filters if isinstance(each, list | tuple)):
+            raise UsageError("a filter is empty; give it a condition, or leave it out to have one chosen")
         _ = experiment.seconds
         return experiment
 
@@ -71,6 +80,22 @@ class Experiment:
     def seconds(self) -> float | None:
         """The budget. None for a full run."""
         return None if self.full else parse_budget(DEFAULT_BUDGET if self.budget is None else self.budget)
+
+    def unused(self) -> dict[str, list[str]]:
+        """The names under `options` and `levels` that apply to no cell."""
+        formats = {FORMATS[name].name for name in self.formats}
+        codecs = {codec.name for codec, level in map(parse_codec, self.codecs) if level is None}
+        return {
+            "options": [name for name in self.options if FORMATS[name].name not in formats],
+            "levels": [name for name in self.levels if CODECS[name].name not in codecs],
+        }
+
+    def check_all_used(self) -> None:
+        unused = self.unused()
+        for name in unused["options"]:
+            raise UsageError(f"there are options for {name}, which is not measured; add it to the formats")
+        for name in unused["levels"]:
+            raise UsageError(f"the levels for {name} apply to no cell; list it among the codecs, without a level")
 
 
 def is_experiment_file(data: object) -> bool:
@@ -88,7 +113,7 @@ def load_settings(path: str | Path) -> tuple[list[str] | None, dict[str, Any]]:
         names = data if isinstance(data, list) else [data]
         if not all(isinstance(name, str) for name in names):
             raise UsageError("data must be a path or a list of paths, in quotes")
-        Experiment.of(settings)
+        Experiment.of(settings).check_all_used()
     folder = Path(path).expanduser().parent
     return [_beside(folder, name) for name in names] or None, settings
 
@@ -100,8 +125,12 @@ def _beside(folder: Path, name: str) -> str:
 
 
 def overridden(settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's settings, with what the caller gave in their place."""
+    """A file's settings, with the caller's in their place. A format or codec left out takes its axes with it."""
     given = {name: value for name, value in given.items() if value is not None}
-    rivals = {"budget": "full", "full": "budget", "projections": "columns", "filters": "filter"}
-    kept = {name: value for name, value in settings.items() if name not in {rivals.get(each) for each in given}}
-    return kept | given | {"reading": {**settings.get("reading", {}), **given.get("reading", {})}}
+    rivals = _RIVALS | {second: first for first, second in _RIVALS.items()}
+    displaced = {rivals.get(name) for name, value in given.items() if value is not False}
+    merged = {name: value for name, value in settings.items() if name not in displaced} | given
+    for key, names in Experiment.of(merged).unused().items():
+        if names and key not in given:
+            merged[key] = {name: value for name, value in merged[key].items() if name not in names}
+    return merged | {"reading": {**settings.get("reading", {}), **given.get("reading", {})}}

@@ -17,7 +17,7 @@ from formatlab.experiments.columns import describe
 from formatlab.experiments.command import loading_flags, without_secrets
 from formatlab.experiments.experiment import DEFAULT_BUDGET, Experiment
 from formatlab.experiments.results import Dataset
-from formatlab.experiments.sampling import Sample, is_in_memory, take_sample
+from formatlab.experiments.sampling import Sample, check_read_options, is_in_memory, take_sample
 from formatlab.experiments.spool import Rows, spool, without_views
 from formatlab.formats.parquet.writer import ROW_GROUP_BYTES
 from formatlab.io.reading import scan
@@ -28,6 +28,8 @@ from formatlab.threads import ordered_map
 
 _SAMPLE_BYTES = 48 << 20
 _FINGERPRINT_ROWS = 100
+_NARROWING = ("head", "filter", "columns")
+"""Options of `read` after which the files' size is no longer that of what is measured."""
 
 
 class Loaded(NamedTuple):
@@ -40,16 +42,19 @@ class Loaded(NamedTuple):
 def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
     given = data if isinstance(data, list | tuple) else [data]
     sources = [without_secrets(os.fspath(each)) for each in given if isinstance(each, str | os.PathLike)]
-    name = PurePath(sources[0]).name + (f" and {len(sources) - 1} more" if sources[1:] else "") if sources else "table"
+    name = _name(sources)
     if len(sources) == 1 and sources[0].startswith(built_in.PREFIX):
         data, sources = built_in.built_in(sources[0]), []
+    check_read_options(data, experiment.reading)
     with _notes() as notes:
         sample, spread, stretch = (_everything if experiment.full else _sampled)(data, experiment, folder)
     table = sample.table
     if not table.num_rows or not table.num_columns:
         raise DataError(f"{name}: there are no rows to measure; give a table that has some")
     check_schema(table.schema)
-    plain = without_views(table)
+    plain, memory_bytes = without_views(table), round(spread.row_bytes * sample.rows)
+    if any(experiment.reading.get(option) is not None for option in _NARROWING):
+        sample = replace(sample, source_bytes=memory_bytes, source_format=None)
     dataset = Dataset(
         name=name,
         rows=sample.rows,
@@ -58,7 +63,7 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
         source_bytes=sample.source_bytes,
         source_format=sample.source_format,
         files=sample.files,
-        memory_bytes=round(spread.row_bytes * sample.rows),
+        memory_bytes=memory_bytes,
         fingerprint=_fingerprint(sample),
         columns=list(
             ordered_map(lambda name: describe(name, plain[name], table.schema.field(name).type), table.column_names)
@@ -68,6 +73,13 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
         loading_flags=loading_flags(experiment.reading),
     )
     return Loaded(dataset, sample, spread, stretch)
+
+
+def _name(sources: list[str]) -> str:
+    if not sources:
+        return "table"
+    first = "standard input" if sources[0] == "-" else PurePath(sources[0]).name or sources[0]
+    return first + (f" and {len(sources) - 1} more" if sources[1:] else "")
 
 
 def _sampled(data: Any, experiment: Experiment, folder: Path) -> tuple[Sample, Rows, Rows]:

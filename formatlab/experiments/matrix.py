@@ -14,6 +14,7 @@ from formatlab.formats import FORMATS, Format
 
 def plan_cells(experiment: Experiment) -> list[Cell]:
     """Each format by each combination of its options by each codec and level, once. Nothing is measured yet."""
+    experiment.check_all_used()
     axes = {FORMATS[name].name: options for name, options in experiment.options.items()}
     levels = {CODECS[name].name: asked for name, asked in experiment.levels.items()}
     formats = [FORMATS[name] for name in experiment.formats]

@@ -56,6 +56,7 @@ def prepare(data: Any, settings: dict[str, Any]) -> tuple[Any, Experiment]:
     for name in settings.keys() - known - for_read:
         raise UsageError(unknown("setting", name, sorted(known | for_read)))
     reading = {name: settings[name] for name in settings.keys() & for_read} | dict(settings.get("reading") or {})
+    reading = {name: value for name, value in reading.items() if value is not None}
     settings = {name: settings[name] for name in settings.keys() & known} | {"reading": reading}
     if isinstance(data, list | tuple | str | Path):
         given = list(data) if isinstance(data, list | tuple) else [data]
@@ -75,10 +76,7 @@ def run_experiment(
     cells = plan_cells(experiment)
     chosen_libraries(experiment.readers)
     with ExitStack() as cleanup:
-        with naming(parent := experiment.workdir or gettempdir()):
-            Path(parent).expanduser().mkdir(parents=True, exist_ok=True)
-            scratch = TemporaryDirectory(prefix="formatlab-", dir=Path(parent).expanduser(), ignore_cleanup_errors=True)
-        folder = Path(cleanup.enter_context(scratch)).absolute()
+        folder = Path(cleanup.enter_context(_scratch(experiment.workdir or gettempdir()))).absolute()
         formats = list(dict.fromkeys(cell.format for cell in cells))
         workers = cleanup.enter_context(Workers(experiment.threads, formats, _PRELOADED))
         compiled = compile_seconds()
@@ -99,6 +97,14 @@ def run_experiment(
         except KeyboardInterrupt:
             method = replace(method, interrupted=True)
         return _results(loaded, replace(method, elapsed_seconds=round(budget.elapsed(), 2)), stages)
+
+
+def _scratch(workdir: str) -> TemporaryDirectory[str]:
+    with naming(workdir):
+        if (parent := Path(workdir).expanduser()).is_file():
+            raise UsageError("this is a file; give --workdir a folder")
+        parent.mkdir(parents=True, exist_ok=True)
+        return TemporaryDirectory(prefix="formatlab-", dir=parent, ignore_cleanup_errors=True)
 
 
 def _method(loaded: Loaded, experiment: Experiment) -> tuple[Method, list[Ask], list[Ask]]:

@@ -1,5 +1,6 @@
 """Contiguous runs of rows, spread through an input that is never loaded whole."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -10,12 +11,17 @@ from formatlab.experiments.sampling.memory import sample_stream, sample_table
 from formatlab.experiments.sampling.sample import Sample
 from formatlab.io.tables import as_arrow, is_data
 
-__all__ = ["Sample", "is_in_memory", "take_sample"]
+__all__ = ["Sample", "check_read_options", "is_in_memory", "take_sample"]
 
 
 def is_in_memory(data: Any) -> bool:
     """Whether `data` is a table or a stream of batches, rather than a source to read."""
     return is_data(data) or hasattr(data, "iloc")
+
+
+def check_read_options(data: Any, read_options: Mapping[str, Any]) -> None:
+    if read_options and is_in_memory(data):
+        raise UsageError(f"{', '.join(read_options)} is for reading files, and this table is in memory; leave it out")
 
 
 def take_sample(data: Any, max_bytes: int, *, stretch_bytes: int = 0, **read_options: Any) -> Sample:
@@ -25,7 +31,6 @@ def take_sample(data: Any, max_bytes: int, *, stretch_bytes: int = 0, **read_opt
     """
     if not is_in_memory(data):
         return sample_files(data, max_bytes, stretch_bytes, read_options)
-    if read_options:
-        raise UsageError(f"{', '.join(read_options)} is for reading files, and this table is in memory; leave it out")
+    check_read_options(data, read_options)
     arrow = as_arrow(data)
     return (sample_table if isinstance(arrow, pa.Table) else sample_stream)(arrow, max_bytes, stretch_bytes)
