@@ -34,7 +34,7 @@ class Cluster:
     verdict: str
     reasons: list[str]
     in_brief: list[str]
-    """The reasons without those that only say that the data fits."""
+    """The same in fewer words, where all is well."""
 
 
 def media(assume: Assumptions) -> tuple[Medium, Medium, Medium]:
@@ -111,8 +111,10 @@ def cluster_verdict(results: Results, winner: Entry | None, choices: Choices) ->
             f"Stored, it is {taken} and {verb} on the {words.size(machine.disk_free_bytes)} of free disk."
         ] = not too_large
     limit = _limit(dataset.source_bytes, winner.read.time.median, choices)
-    brief = ["It fits in memory and on disk."] if list(room.values()) == [True, True] else list(room)
-    return Cluster(needed, verdict, [speed, *room, *limit], [speed, *brief, *limit])
+    reasons = [speed, *room, *limit]
+    fits_and_scans = f"It fits in memory and on disk, and scans in {took} on {words.counted(threads, 'thread')}."
+    plain = list(room.values()) == [True, True] and scale.factor == 1
+    return Cluster(needed, verdict, reasons, [fits_and_scans, *limit] if plain else reasons)
 
 
 def _limit(source_bytes: int, scan_seconds: float, choices: Choices) -> list[str]:

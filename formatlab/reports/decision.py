@@ -12,7 +12,7 @@ from formatlab.reports import words
 from formatlab.reports.choices import Choices
 from formatlab.reports.entries import Entry, checked_readers
 from formatlab.reports.goals import GOALS, READ, SIZE, WRITE, Criterion
-from formatlab.reports.ranking import Ranking, clearly_better, rank
+from formatlab.reports.ranking import CLOSE, Ranking, clearly_better, rank
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +50,9 @@ class Recommendation:
     def rule(self) -> str:
         weights = words.listed((f"{c.name} {weight:.0%}" for c, weight in self.ranking.weights.items()), most=9)
         return (
-            "The lowest score wins. A cell's score is the weighted geometric mean of its ratios to the best cell: "
-            f"{weights}. Scores within the noise, or within 5%, tie, and a close tie goes to the smaller file."
+            f"A cell's score is the weighted geometric mean of its ratios to the best cell: {weights}. "
+            "Scores within the noise, or within 5%, tie. The lowest score wins, unless a tied cell that scores "
+            f"within {CLOSE - 1:.0%} of it has a file over 5% smaller: then the smallest of those does."
         )
 
     def __str__(self) -> str:
@@ -157,34 +158,33 @@ def _comparison(winner: Entry, ranking: Ranking) -> str:
         return "It is the only cell that can win, so nothing was compared."
     second, ties = list(ranking.scores)[1], ranking.ties
     difference = contrast(second, winner, [*ranking.weights, WRITE])
-    text = f"Runner-up{' (a tie)' if second in ties else ''}: {second.label}"
+    tie = "a tie" if len(ties) == 1 else f"a tie of {len(ties) + 1}"
+    standing = f" ({tie}{', broken by size' * ranking.won_on_size})" if second in ties else ""
+    text = f"Runner-up{standing}: {second.label}"
     text += f", which {difference}." if difference else "."
     if any(ranking.scores[entry].median > 2 * ranking.scores[winner].median for entry in ties):
         return f"{text} This is a weak decision: rough figures leave {len(ties) + 1} cells tied. Measure for longer."
-    if others := [entry.label for entry in ties if entry is not second]:
-        text += f" Also tied: {words.listed(others, 3)}."
     return text
 
 
 def _other_goals(eligible: Sequence[Entry], winner: Entry, goal: str) -> list[str]:
     """A tie within the winner's format is no other answer."""
     goals_of: dict[tuple[Entry, bool], list[str]] = defaultdict(list)
-    same = []
+    compared = []
     for other in GOALS:
         ranking = rank(eligible, other)
         if other == goal or not ranking.winner or len(eligible) == 1 or list(ranking.weights) == [SIZE]:
             continue
+        compared.append(other)
         tied = winner in (ranking.winner, *ranking.ties)
-        if tied and ranking.winner.cell.format == winner.cell.format:
-            same.append(other)
-        else:
+        if not tied or ranking.winner.cell.format != winner.cell.format:
             goals_of[ranking.winner, tied].append(other)
-    lines = []
+    lines = [] if goals_of or not compared else [f"For {words.listed(compared)}: the same answer, or a tie with it."]
     for (entry, tied), goals in goals_of.items():
         difference = contrast(entry, winner, [*GOALS[goals[0]], READ])
         answer = f"{entry.label}{' (a tie)' if tied else ''}{', which ' if difference else ''}{difference}"
         lines.append(f"For {words.listed(goals)}: {answer}.")
-    return [*lines, *([f"For {words.listed(same)}: the same answer, or a tie with it."] if same else [])]
+    return lines
 
 
 def _other_readers(eligible: Sequence[Entry], winner: Entry, goal: str) -> list[str]:
@@ -203,7 +203,7 @@ def _other_readers(eligible: Sequence[Entry], winner: Entry, goal: str) -> list[
 
 def _barred_winner(entries: Sequence[Entry], excluded: dict[Entry, str], goal: str) -> list[str]:
     best = rank(entries, goal).winner
-    return [f"{best.label} scores best, but {excluded[best]}."] if best is not None and best in excluded else []
+    return [f"{best.label} would win, but {excluded[best]}."] if best is not None and best in excluded else []
 
 
 def _reordering(results: Results) -> list[str]:

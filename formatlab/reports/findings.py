@@ -90,7 +90,7 @@ def _survival(entries: list[Entry], rows: int) -> str:
 def _hazards(results: Results, winner: Entry | None) -> list[str]:
     """A sentence on the winner's format, or on all if there is no winner, then one for each harmful change."""
     reads = [read for read in stock_reads(results) if winner is None or read.format == winner.cell.format]
-    subject = f"stock reads{f' of {title_of(winner.cell.format)}' if winner else ''} across a schema change"
+    subject = f"stock reads{f' of {title_of(winner.cell.format)}' if winner else ''} after a schema change"
     if not reads:
         return [f"No {subject} were tried."]
     silent = [read for read in reads if read.outcome == "silent"]
@@ -111,11 +111,11 @@ def _estimates(results: Results, entries: list[Entry]) -> list[str]:
     sampled = [work.measure.rows for entry in entries for work in (entry.write, entry.read) if work and work.scaled]
     parts = []
     if sampled:
-        parts.append(f"times are scaled from {words.span(sampled)} rows")
+        parts.append(f"times are scaled up from samples of {words.span(sampled)} rows")
     if margin := max((entry.cell.size_margin for entry in entries), default=0):
         parts.append(f"sizes have margins of up to {words.percent(margin)}")
-    lines += [f"~ marks an estimate: {words.listed(parts)}."] if parts else []
-    return lines + (["> marks a peak from far fewer rows."] if any(entry.few_rows for entry in entries) else [])
+    lines += [f"~ marks an estimate: {', and '.join(parts)}."] if parts else []
+    return lines + (["> marks a memory peak from far fewer rows."] if any(entry.few_rows for entry in entries) else [])
 
 
 def _gaps(results: Results) -> list[str]:

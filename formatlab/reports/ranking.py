@@ -1,4 +1,4 @@
-"""The rule: the lowest weighted geometric mean of a cell's ratios to the best cell."""
+"""The rule: the lowest weighted geometric mean of a cell's ratios to the best cell. Size breaks a close tie."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,8 +25,14 @@ class Ranking:
         return next(iter(self.scores), None)
 
     @property
+    def won_on_size(self) -> bool:
+        """Whether the winner's smaller file broke a tie with a lower score."""
+        medians = [score.median for score in self.scores.values()]
+        return bool(medians) and medians[0] > min(medians)
+
+    @property
     def ties(self) -> list[Entry]:
-        """The other cells that cannot be told from the winner."""
+        """The other cells whose score cannot be told from the lowest."""
         scores = list(self.scores.items())
         lowest = min((score for _, score in scores), default=None)
         return [entry for entry, score in scores[1:] if lowest and not clearly_better(lowest, score)]

@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from formatlab.experiments.statistics import Estimate
@@ -74,6 +74,9 @@ def rules_of_thumb(findings: Findings) -> list[Rule]:
 
     disk = "Cold read time," if cold else "Time to read in one pass from a modelled spinning disk,"
     typical = "of the median columnar format against the median row format"
+    memory = _judged("Columnar files take more memory to write", layouts(MEMORY), f"Peak memory {typical}", less=False)
+    if memory.verdict == "too close" and any(entry.few_rows for entry in plain.values()):
+        memory = replace(memory, evidence=f"{memory.evidence} Some peaks are from far fewer rows, and may grow.")
     return [
         _judged("Snappy is faster than no compression", codecs("snappy", "none", from_disk), f"{disk} against none"),
         _judged("gzip writes slower", codecs("gzip", "snappy", WRITE.cost), "Write time against Snappy", less=False),
@@ -92,7 +95,7 @@ def rules_of_thumb(findings: Findings) -> list[Rule]:
         ),
         _judged("Columnar files are smaller", layouts(SIZE), f"Size {typical}"),
         _judged("Columnar files take longer to write", layouts(WRITE), f"Write time {typical}", less=False),
-        _judged("Columnar files take more memory to write", layouts(MEMORY), f"Peak memory {typical}", less=False),
+        memory,
         Rule("Projection saves I/O only in columnar files", *_projection(findings)),
         Rule("Sorted columns nearly vanish", *_sorted_columns(findings)),
         Rule("A container makes any codec splittable", *_containers(findings.entries)),
@@ -100,15 +103,21 @@ def rules_of_thumb(findings: Findings) -> list[Rule]:
 
 
 def _judged(claim: str, pairs: list[Pair], what: str, factor: float = 1.0, *, less: bool = True) -> Rule:
-    """The verdict of most pairs. Without a majority it is too close."""
     if not pairs:
         return Rule(claim, "not tested", "The run lacks the cells or figures to compare.")
     verdicts = Counter(pair.verdict(factor, less) for pair in pairs)
-    verdict, count = verdicts.most_common(1)[0]
     ratios = ", ".join(f"{pair.name} {words.number(pair.ratio, 2)}×" for pair in pairs)
     counts = words.listed(f"{n} {each}" for each, n in verdicts.most_common())
     evidence = f"{what}: {ratios}. Verdicts: {counts}."
-    return Rule(claim, verdict if 2 * count > len(pairs) else "too close", evidence)
+    return Rule(claim, _overall(verdicts), evidence)
+
+
+def _overall(verdicts: Counter[Verdict]) -> Verdict:
+    """The verdict of at least half of the comparisons, unless as many say the opposite."""
+    held, failed = verdicts["held"], verdicts["did not hold"]
+    if held == failed or 2 * max(held, failed) < verdicts.total():
+        return "too close"
+    return "held" if held > failed else "did not hold"
 
 
 def _round_trip(entry: Entry) -> Estimate | None:
@@ -159,12 +168,13 @@ def _sorted_columns(findings: Findings) -> tuple[Verdict, str]:
                 change = words.against(shuffled / each.size, "smaller", "larger")
                 return "not tested", f"{evidence} Shuffling the rows makes {each.label} {change}."
         return "not tested", evidence
-    share = sum(stored for _, stored, _ in cases) / sum(entropy for _, _, entropy in cases)
+    shares = [stored / entropy for _, stored, entropy in cases]
     examples = (f"{name} takes {words.number(stored, 2)} against {entropy:.1f}" for name, stored, entropy in cases)
     evidence = (
         f"Bits a value in {entry.label}, against the entropy (under a tenth counts): {words.listed(examples, 4)}."
     )
-    return ("held" if share < 0.1 else "too close" if share < 0.2 else "did not hold"), evidence
+    verdicts: list[Verdict] = ["held" if s < 0.1 else "too close" if s < 0.2 else "did not hold" for s in shares]
+    return _overall(Counter(verdicts)), evidence
 
 
 def _containers(entries: list[Entry]) -> tuple[Verdict, str]:

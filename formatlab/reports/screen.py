@@ -33,11 +33,13 @@ def screen(findings: Findings, folder: Path, *, every_cell: bool = False) -> lis
             *_prose(f"{decision.reason} {decision.comparison}"),
             *_items(decision.would_change, most),
         ],
-        _prose(findings.survival, "yellow" if lossy else ""),
-        _table(findings, every_cell),
-        [*_prose(findings.hazards[0], "yellow" if findings.hazards[1:] else ""), *_items(findings.hazards[1:], most)],
-        _prose(f"Do you need a cluster? {cluster.verdict} {' '.join(cluster.in_brief)}") if cluster else [],
-        [*_prose(" ".join(findings.estimates), "dim"), *_items([*decision.caveats, *findings.gaps], most, "yellow")],
+        [*_prose(findings.survival, "yellow" if lossy else ""), *_table(findings, every_cell)],
+        _hazards(findings, every_cell),
+        [
+            *(_prose(f"Do you need a cluster? {cluster.verdict} {' '.join(cluster.in_brief)}") if cluster else []),
+            *_prose(" ".join(findings.estimates), "dim"),
+            *_items([*decision.caveats, *findings.gaps], most, "yellow"),
+        ],
         [Line(words.visible(line), "bold") for line in wrapped(apply_command(findings, folder), WIDTH)],
     ]
     return [line for block in blocks if block for line in (Line(""), *block)][1:]
@@ -58,14 +60,25 @@ def _items(texts: list[str], most: int | None, style: str = "") -> list[Line]:
     return [line for text in texts for line in _prose(text, style, "- ")]
 
 
+def _hazards(findings: Findings, every_cell: bool) -> list[Line]:
+    heading, *changes = findings.hazards
+    shown = changes if every_cell else changes[:3]
+    if len(shown) < len(changes):
+        heading = f"{heading.removesuffix(':')}. Of the {len(changes)} changes at fault (--all shows each):"
+    return [*_prose(heading, "yellow" if changes else ""), *_items(shown, None if every_cell else len(shown))]
+
+
 def _table(findings: Findings, every_cell: bool) -> list[Line]:
     entries = findings.entries if every_cell else findings.shortlist
     shown = {entry.cell.format for entry in entries}
     table = overview(findings, entries)
     rows = [["", "Size", "Of input", "Write", "Read", "Projection", "Memory"]]
     rows += [[words.visible(value.text) for value in row[:7]] for row in table.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)][1:]
-    room = min(WIDTH - 2 - sum(widths) - len(widths), max(len(row[0]) for row in rows) + 1)
+    longest, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    if longest > WIDTH - 2 - sum(widths) - len(widths):  # these two headings are wider than their figures
+        rows[0][2], rows[0][5] = "%", "Project"
+        longest, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    room = min(WIDTH - 2 - sum(widths) - len(widths), longest + 1)
     gap = " " * min(2, (WIDTH - 2 - room - sum(widths)) // len(widths))
 
     standings = [findings.standing(entry) for entry in entries]
@@ -82,6 +95,7 @@ def _table(findings: Findings, every_cell: bool) -> list[Line]:
     if entries:
         key = [f"{mark} {_KEY[standing]}" for standing, mark in _MARKS.items() if standing in standings]
         key += [f"{len(findings.entries) - len(entries)} more with --all"] if entries != findings.entries else []
+        key += ["% is of the input"] if "%" in rows[0] else []
         lines += _prose(", ".join([*key, "projection is bytes read"]), "dim", "  ")
     return lines
 

@@ -46,6 +46,28 @@ def test_scores_within_five_percent_or_the_noise_tie(seconds, spread, tied):
     assert ("(a tie)" in decision.comparison) == tied
 
 
+@pytest.mark.parametrize(
+    ("size", "seconds", "spread", "winner"),
+    [
+        (4.0, 0.125, 0, "small"),  # within 5%
+        (4.0, 0.14, 0.4, "small"),  # within the noise, and close
+        (4.0, 0.14, 0, "fast"),  # no tie
+        (4.0, 0.2, 0.9, "fast"),  # tied by noise alone
+        (4.9, 0.105, 0, "fast"),  # hardly smaller
+    ],
+)
+def test_size_breaks_a_close_tie_and_the_report_says_so(size, seconds, spread, winner):
+    def sized(name, size, seconds):
+        work = measure(seconds, 5 * MB, spread=spread)
+        return cell(name, size=round(size * MB), **dict.fromkeys(("write", "read", "projection", "filter"), work))
+
+    decision = fl.recommend(results([sized("small", size, seconds), sized("fast", 5, 0.1)]))
+    scores = {entry.cell.format: score.median for entry, score in decision.ranking.scores.items()}
+    assert scores["fast"] < scores["small"]
+    assert decision.cell.format == winner
+    assert ("(a tie, broken by size): fast" in decision.comparison) == (winner == "small")
+
+
 def test_a_decision_that_noise_swamps_says_so():
     def comparison(spread):
         return fl.recommend(results([cell("a", spread=spread), cell("b", seconds=0.4, spread=spread)])).comparison
@@ -58,7 +80,7 @@ def test_a_decision_that_noise_swamps_says_so():
 def test_only_a_lossless_cell_wins(lossless, why):
     decision = fl.recommend(results([cell("a", size=MB, lossless=lossless), cell("b")]))
     assert decision.cell.format == "b"
-    assert f"a zstd scores best, but {why}." in decision.would_change
+    assert f"a zstd would win, but {why}." in decision.would_change
 
 
 @pytest.mark.parametrize("first", [checks(spark="cannot"), checks(spark="wrong"), []])

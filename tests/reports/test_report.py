@@ -86,7 +86,7 @@ def test_every_kind_of_run_gives_the_same_decision_three_ways(name, tmp_path):
         assert decision.reason in shown
         assert not re.search(r"\b(nan|inf|None\b(?! of))\b", shown)
     assert max(map(len, lines)) <= 80
-    assert len(lines) <= 45
+    assert len(lines) <= 40
     charts = set(re.findall(r"\]\((charts/.*?)\)", text))
     assert charts == {f"charts/{path.name}" for path in tmp_path.glob("charts/*")}
     assert all(ElementTree.parse(tmp_path / chart).getroot().tag.endswith("svg") for chart in charts)
@@ -113,6 +113,7 @@ def test_the_screen_has_its_parts_in_order_and_every_format(tmp_path):
         assert re.search(f"^. {title}", text, re.MULTILINE)
     whole = [line.text for line in screen(findings, tmp_path, every_cell=True)]
     assert sum(bool(re.search(r"B +\d+% ", line) or line.startswith("x ")) for line in whole) == len(run.cells)
+    assert any(re.search(r"SequenceFile uncompressed +36.0 MB", line) for line in whole)
     assert any(re.search(r"CSV bzip2 +~4.96 MB .* ~2.7 s", line) for line in whole)
 
 

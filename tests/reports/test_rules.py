@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from formatlab.reports.choices import Choices
 from formatlab.reports.findings import find
 from formatlab.reports.rules import rules_of_thumb
-from tests.reports.builder import MB, cell, measure, results
+from tests.reports.builder import MB, cell, columns, measure, results
 
 
 def verdict(claim, cells, **changes):
@@ -53,6 +55,18 @@ def test_formats_that_disagree_are_too_close():
 def test_rules_about_layout_follow_the_cells_and_not_their_names(claim, holds, fails):
     found = [verdict(claim, [cell("csv", columnar=True, **changes), cell("parquet")]) for changes in (holds, fails)]
     assert found == ["held", "did not hold"]
+
+
+def test_half_of_the_formats_decide_where_the_others_are_too_close():
+    cells = [cell("a", "gzip", seconds=1), cell("b", "gzip"), cell("a", "snappy"), cell("b", "snappy")]
+    assert verdict("gzip writes", cells) == "held"
+    assert verdict("gzip writes", [*cells, cell("c", "gzip"), cell("c", "snappy")]) == "too close"
+
+
+def test_one_column_does_not_outvote_the_other_sorted_ones():
+    sizes = {"month": 200, "day": 1000, "time": MB}
+    described = [replace(column, is_sorted=True) for column in columns(sizes)]
+    assert verdict("Sorted", [cell(columnar=True, column_bytes=sizes)], dataset={"columns": described}) == "held"
 
 
 def test_memory_on_few_rows_proves_nothing():

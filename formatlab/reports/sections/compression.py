@@ -10,6 +10,7 @@ from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, colours, name_value
 
 CHARTED_COLUMNS = 20
+_STEPS = "Each step includes those before it, and its percentages are against the first. Times are rough."
 
 
 def columns(findings: Findings) -> Section | None:
@@ -47,7 +48,7 @@ def tuning(findings: Findings) -> Section | None:
     blocks: list[Block] = []
     for title, search in searches:
         if search and search.steps:
-            text = f"Each step adds to those before it. They were measured on {words.counted(search.rows, 'row')}. " + (
+            text = f"{_STEPS} The steps ran on {words.counted(search.rows, 'row')}. " + (
                 "The plan also won on rows that did not choose it."
                 if search.confirmed
                 else "No gain was confirmed on other rows, so the plan is the first step."

@@ -31,7 +31,7 @@ def decision(findings: Findings, folder: Path) -> Section:
         blocks += [Text("What would change the answer", "heading"), Bullets(decided.would_change)]
     hazard, *changes = findings.hazards
     if changes:
-        examples = [*changes[:3], *([f"{len(changes) - 3} more are shown below."] if changes[3:] else [])]
+        examples = [*changes[:3], *([f"{len(changes) - 3} more, under Schema changes."] if changes[3:] else [])]
         blocks += [Text("Silent hazards", "heading"), Text(hazard), Bullets(examples)]
     checks = [findings.survival, *([] if changes else [hazard])]
     checks += [f"Do you need a cluster? {cluster.verdict} {cluster.reasons[0]}"] if cluster else []
@@ -44,6 +44,6 @@ def rules(findings: Findings) -> Section | None:
     if all(rule.verdict == "not tested" for rule in tried):
         return None
     rows = [[Value(rule.claim), Value(rule.verdict, tone=_TONES[rule.verdict]), Value(rule.evidence)] for rule in tried]
-    note = "A rule gets the verdict of most of its comparisons. It is too close if they are split, or within the noise."
+    note = "A rule gets the verdict of at least half of its comparisons. One within the noise is too close to count."
     table = Table(["Rule", "Verdict", "Figures"], rows)
     return Section("Rules of thumb", "Rules of thumb, on your data", [table, Text(note, "note")])
