@@ -35,7 +35,7 @@ def _step_lines(plan: Plan) -> Iterator[str]:
         return
     plain = plan.steps[0]
     filtered = plain.filter_share is not None
-    yield f"On {plan.rows:,} rows. Each step includes those above it; times are CPU time."
+    yield f"On {plan.rows:,} row{'s' * (plan.rows != 1)}. Each step includes those above it; times are CPU time."
     yield ""
     yield f"{'Step':<13}{'Bytes':>13}{'Change':>9}{'In all':>9}{'Write':>11}{'Read':>11}" + "  Filter reads" * filtered
     for before, step in zip([plain, *plan.steps], plan.steps, strict=False):

@@ -38,8 +38,14 @@ def test_errors_alone_pass_and_a_likely_rename_is_pointed_out(evolve):
     assert (status, "4 of 4 reads" in shown) == (1, True)
 
 
+def test_a_format_that_no_stock_reader_tried_does_not_look_safe(evolve):
+    _, shown = evolve("old.parquet", "new.parquet", "--formats", "sequencefile", "--directions", "old")
+    assert "no stock reader tried SequenceFile" in shown
+
+
 def test_mishaps_get_one_line(evolve, tmp_path):
     (tmp_path / "bad.avsc").write_text("{")
+    (tmp_path / "header.csv").write_text("price,name\n")
     assert evolve("old.parquet", "old.parquet")[0] == 0
     assert evolve("old.parquet", "new.parquet", "--readers", "panda") == (
         2,
@@ -49,6 +55,7 @@ def test_mishaps_get_one_line(evolve, tmp_path):
         ("gone.parquet", "no such file"),
         ("gone.avsc", "no such file"),
         ("bad.avsc", "no Avro schema"),
+        ("header.csv", "holds no values"),
     ):
         status, shown = evolve("old.parquet", name)
         assert (status, shown.count("\n"), name in shown, cause in shown) == (1, 1, True, True)

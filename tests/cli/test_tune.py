@@ -49,6 +49,11 @@ def test_out_replaces_only_a_plan(table, capsys):
     assert fl.load_plan("plan.json").sort_by
 
 
+def test_a_reader_without_parquet_is_refused(table, capsys):
+    assert status("tune", "sales.arrow", "--readers", "duckdb,fastavro") == 2
+    assert "fastavro has no built-in reader for Parquet" in capsys.readouterr().err
+
+
 def test_a_plan_for_other_columns(table, capsys):
     fl.tune(table.drop_columns("row")).save("plan.json")
     assert status("convert", "sales.arrow", "sales.parquet", "--plan", "plan.json") == 1

@@ -88,7 +88,7 @@ def check_evolution(
         if not trials.reads:
             raise SchemaError("; ".join(unwritable))
         reads = [replace(read, change=", ".join(steps)) for read in _worst(trials.reads)]
-        notes += unwritable + _possible_renames(change)
+        notes += unwritable + _unread(libraries, names) + _possible_renames(change)
     used = [describe(each) for each in libraries if any(map(each.reads, names))]
     return EvolutionCheck(steps=steps, reads=reads, readers=used, notes=notes)
 
@@ -140,6 +140,9 @@ def _load(given: Any, options: Mapping[str, Any]) -> _Given:
         return _Given(_version(as_arrow(given).schema))
     dataset = open_dataset(given, **options)
     schema = dataset.scan().schema
+    if len(schema) and all(map(pa.types.is_null, schema.types)):
+        name = dataset.pieces[0].name
+        raise DataError(f"{name}: it holds no values to tell its columns' types by; give a file that has some")
     with naming(dataset.pieces[0].name), open_piece(dataset.pieces[0], options.get("format"), {}) as opened:
         return _Given(_version(schema), opened.format.name if opened.format.writer else None)
 
@@ -173,6 +176,12 @@ def _unable(libraries: list[type[Library]], formats: list[str]) -> list[str]:
             raise UsageError(f"{library.name} has no built-in reader for {lacking}; choose other readers or formats")
         notes += [f"not tried: {library.name} has no built-in reader for {lacking}"] if lacking else []
     return notes
+
+
+def _unread(libraries: list[type[Library]], formats: list[str]) -> list[str]:
+    """Nor must a format that only formatlab tried."""
+    titles = [FORMATS[name].title for name in formats if not any(each.reads(name) for each in libraries if each.stock)]
+    return [f"no stock reader tried {' or '.join(titles)}, so this says nothing of other programs"] if titles else []
 
 
 def _change(before: _Given, after: _Given, renames: Mapping[str, str]) -> Change:

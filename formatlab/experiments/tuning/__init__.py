@@ -47,6 +47,7 @@ def tune(
     budget = parse_budget(budget)
     deadline = time.monotonic() + budget * _SEARCH_SHARE
     request = make_request(reorder, filter, readers, avoid)
+    request.check_readers()
     sample = take_sample(data, working_bytes(budget), **read_options)
     plan = find_plan(sample, request, deadline)
     if is_in_memory(data):

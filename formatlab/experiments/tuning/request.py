@@ -21,6 +21,16 @@ class Request:
     readers: tuple[str, ...]
     avoid: frozenset[str]
 
+    def check_readers(self) -> None:
+        """Refuse a reader that no plan can satisfy. A run does not, because its readers are for all formats."""
+        if not self.readers:
+            return
+        from formatlab.experiments.readers import chosen_libraries
+
+        for library in chosen_libraries(self.readers):
+            if not library.reads("parquet"):
+                raise UsageError(f"{library.name} has no built-in reader for Parquet; leave it out of the readers")
+
     def bound_filter(self, original: pa.Schema, stored: pa.Schema) -> list[Condition]:
         """The conditions that statistics can answer, in the stored types."""
         bound = []

@@ -107,13 +107,14 @@ def find_plan(sample: Sample, request: Request, deadline: float, max_bytes: int 
         return not request.readers or can_read(rows.all, stage.options, request.readers)
 
     if not is_read(outcome.stages[-1]):
+        who = " or ".join(request.readers)
         if unread := unreadable_encodings(rows.all, request.readers, banned):
-            advice += [f"{code} is not used for {kind}: a named reader failed on it." for kind, code in sorted(unread)]
+            advice += [f"{code} is not used for {kind}: {who} failed on it." for kind, code in sorted(unread)]
             outcome = search(banned | unread, time.monotonic() + seconds)
         if not is_read(outcome.stages[0]):
-            advice.append("A named reader fails on these columns even in plain Parquet.")
+            advice.append(f"Even in plain Parquet, {who} fails on these columns.")
         elif not is_read(outcome.stages[-1]):
-            outcome = outcome.rejected("A named reader failed on the tuned file")
+            outcome = outcome.rejected(f"The tuned file failed in {who}")
 
     last = outcome.stages[-1]
     options = last.options if outcome.doubt else layout.with_byte_limit(last.options)
@@ -144,7 +145,10 @@ def _search(rows: _Rows, filter: Sequence[Condition], reorder: bool, banned: Ban
     one_step = (after.write + after.read) * rows.all.num_rows / rows.held_out.num_rows / thread_count()
     if time.monotonic() + one_step * len(stages) > deadline + _GRACE_SECONDS:
         stages = [plain, stages[-1]._replace(name="all settings")]
-    outcome = _Outcome(stages, _measure_stages(rows.all, stages, filter))
+    costs = _measure_stages(rows.all, stages, filter)
+    if time.monotonic() + one_step * len(stages) < deadline:  # one disturbed timing would pass for a step's cost
+        costs = list(map(Cost.quickest, costs, _measure_stages(rows.all, stages, filter)))
+    outcome = _Outcome(stages, costs)
     won = outcome.costs[-1].burden < outcome.costs[0].burden
     return outcome if won else outcome.rejected("Nothing that was tried gave a smaller file")
 

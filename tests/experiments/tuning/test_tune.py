@@ -142,7 +142,7 @@ def test_an_encoding_that_a_reader_lacks_is_not_used(events, monkeypatch):
     plan = fl.tune(events, readers=["duckdb"])
     assert plan.confirmed
     assert "DELTA_BINARY_PACKED" not in plan.code()
-    assert plan.advice == ["DELTA_BINARY_PACKED is not used for integer: a named reader failed on it."]
+    assert plan.advice == ["DELTA_BINARY_PACKED is not used for integer: duckdb failed on it."]
 
 
 def test_small_files_and_row_groups_are_named_as_the_problem(events, tmp_path):
