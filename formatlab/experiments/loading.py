@@ -55,6 +55,7 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
     plain, memory_bytes = without_views(table), round(spread.row_bytes * sample.rows)
     if any(experiment.reading.get(option) is not None for option in _NARROWING):
         sample = replace(sample, source_bytes=memory_bytes, source_format=None)
+        notes.append("only part of the input was loaded, so sizes are compared with that part's size in memory")
     dataset = Dataset(
         name=name,
         rows=sample.rows,

@@ -1,6 +1,7 @@
 """`run`: measure a table in every format and codec."""
 
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import fields, replace
 from pathlib import Path
@@ -22,7 +23,7 @@ from formatlab.experiments.matrix import plan_cells
 from formatlab.experiments.operations import Ask
 from formatlab.experiments.progress import Progress
 from formatlab.experiments.readers import chosen_libraries
-from formatlab.experiments.results import Cell, Filter, Method, Results
+from formatlab.experiments.results import Filter, Method, Results
 from formatlab.experiments.spool import without_views
 from formatlab.experiments.stages import Stages
 from formatlab.experiments.workers import Workers
@@ -136,13 +137,8 @@ def _method(loaded: Loaded, experiment: Experiment) -> tuple[Method, list[Ask], 
 
 def _results(loaded: Loaded, method: Method, stages: Stages) -> Results:
     bench = stages.bench
-    cells = [_settled(entry.cell) for entry in bench.entries]
+    cells = [entry.cell for entry in bench.entries if entry.pilot or entry.cell.status != "ok"]
     method = replace(method, cold=any(cell.read and cell.read.cache == "cold" for cell in cells))
-    skipped = list(bench.skipped)
-    if meters.process_figure("status", "VmHWM") is None:
-        skipped.append("peak memory: this system does not report it for one operation")
-    if rough := sum(not entry.sized for entry in bench.working() if entry.pilot):
-        skipped.append(f"the exact size and the memory of {rough} cells: the time ran out")
     if loaded.sample.from_start:
         bench.warnings.append("only the input's start could be sampled; if later rows differ, use --full")
     return Results(
@@ -155,11 +151,19 @@ def _results(loaded: Loaded, method: Method, stages: Stages) -> Results:
         tuning=stages.tuning,
         reordering=stages.reordering,
         warnings=[*bench.warnings, *doubts(cells, method)],
-        skipped=skipped,
+        skipped=[*bench.skipped, *_unmeasured(bench, method.interrupted)],
     )
 
 
-def _settled(cell: Cell) -> Cell:
-    if cell.status == "ok" and cell.size_bytes is None:
-        return replace(cell, status="failed", reason="the run was interrupted before this cell")
-    return cell
+def _unmeasured(bench: Bench, interrupted: bool) -> Iterator[str]:
+    why = "the run was interrupted" if interrupted else "the time ran out"
+    working = bench.working()
+    unsized = [entry for entry in working if entry.pilot and not entry.sized]
+    lacks = {
+        "every figure": sum(not entry.pilot for entry in working),
+        "the memory": len(unsized),
+        "the close estimate of size": sum(bool(entry.cell.size_margin) for entry in unsized),
+    }
+    yield from (f"{what} of {count} of {len(working)} cells: {why}" for what, count in lacks.items() if count)
+    if meters.process_figure("status", "VmHWM") is None:
+        yield "peak memory: this system does not report it for one operation"

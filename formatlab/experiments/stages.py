@@ -1,5 +1,6 @@
 """The order of a run's stages, and the share of the remaining time that each gets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from formatlab.codecs import CODECS
@@ -72,30 +73,42 @@ class Stages:
     def _time_and_try(self) -> None:
         """The other experiments go between the rounds, which so sample more of the machine's moods."""
         bench, experiment, budget = self.bench, self.experiment, self.bench.budget
-        why_not = meters.why_not_cold(bench.folder) if experiment.cold else None
-        bench.skipped += [f"cold timings: {why_not}"] if why_not else []
-        timer = Timer(bench, self.projections, self.filters, experiment.cold and not why_not)
+        timer = Timer(bench, self.projections, self.filters, self._cold())
         rounds = experiment.runs or (FULL_ROUNDS if experiment.full else ROUNDS)
         timer.plan(_TIMING * budget.left() / (rounds + 0.7))  # counting costs most of a round
+        others = self._others()
+        for index, (other, weight) in enumerate(others):
+            if timer.rounds < rounds and self._round_fits(timer):
+                self._round(timer, rounds)
+            kept = min((rounds - timer.rounds) * timer.round_seconds / max(budget.left(), 1e-9), 0.55)
+            other(budget.deadline((1 - kept) * weight / sum(each for _, each in others[index:])))
+        most = rounds if experiment.runs or experiment.full else MOST_ROUNDS
+        while timer.rounds < most and self._round_fits(timer):
+            self._round(timer, rounds)
+        if timer.rounds < min(rounds, FULL_ROUNDS) or timer.rounds < (experiment.runs or 0):
+            bench.warnings.append(f"the budget allowed only {timer.rounds} of {rounds} rounds; give a longer --budget")
+
+    def _cold(self) -> bool:
+        if self.experiment.cold and (why_not := meters.why_not_cold(self.bench.folder)):
+            self.bench.skipped.append(f"cold timings: {why_not}")
+            return False
+        return self.experiment.cold
+
+    def _others(self) -> list[tuple[Callable[[float | None], None], float]]:
+        """The experiments between the rounds, each with its weight in the time that the rounds leave."""
+        experiment = self.experiment
         others = [(self._check_readers, 2.5 if experiment.readers else 1.5)]
         others += [(self._try_changes, 2.5)] * experiment.evolution
         others += [(self._try_damage, 1.0)] * (experiment.full if experiment.damage is None else experiment.damage)
-        most = rounds if experiment.runs or experiment.full else MOST_ROUNDS
-        while True:
-            if timer.rounds < (most if not others else rounds) and (
-                not timer.rounds or (experiment.runs and budget.left()) or budget.left() > 1.1 * timer.round_seconds
-            ):
-                bench.progress.stage("Timing", min(timer.rounds, rounds), rounds)
-                timer.round()
-            elif not others:
-                break
-            if others:
-                left = budget.left()
-                kept = min(max(rounds - timer.rounds, 0) * timer.round_seconds / max(left, 1e-9), 0.55)
-                share = (1 - kept) * others[0][1] / sum(weight for _, weight in others)
-                others.pop(0)[0](budget.deadline(share))
-        if timer.rounds < min(rounds, FULL_ROUNDS) or timer.rounds < (experiment.runs or 0):
-            bench.warnings.append(f"the budget allowed only {timer.rounds} of {rounds} rounds; give a longer --budget")
+        return list(others)
+
+    def _round_fits(self, timer: Timer) -> bool:
+        """The first always does, and one that the user asked for needs only to start in time."""
+        return not timer.rounds or self.bench.budget.left() > (0 if self.experiment.runs else 1.1 * timer.round_seconds)
+
+    def _round(self, timer: Timer, rounds: int) -> None:
+        self.bench.progress.stage("Timing", min(timer.rounds, rounds), rounds)
+        timer.round()
 
     def _cells(self) -> list[Cell]:
         return [entry.cell for entry in self.bench.entries]

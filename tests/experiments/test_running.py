@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import formatlab as fl
-from formatlab.experiments import built_in, meters, probes, timing
+from formatlab.experiments import built_in, meters, probes, stages, timing
 from formatlab.experiments.matrix import plan_cells
 from formatlab.experiments.operations import Ask, count_reads, first_difference, write_file
 from formatlab.experiments.running import prepare
@@ -40,6 +40,20 @@ def test_ctrl_c_keeps_what_was_measured(monkeypatch):
     assert results.method.interrupted
     assert results.cells[0].size_bytes
     assert results.cells[0].read is None
+
+
+@pytest.mark.parametrize("reached", [0, 1])
+def test_cells_that_ctrl_c_kept_from_starting_have_not_failed(monkeypatch, tmp_path, reached):
+    def interrupt(bench, entries, pilot=stages.pilot_cells):
+        pilot(bench, entries[:reached])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(stages, "pilot_cells", interrupt)
+    results = fl.run(built_in.trades(100), formats=["avro", "parquet"], codecs="zstd", **QUICK)
+    assert [cell.status for cell in results.cells] == ["ok"] * reached
+    assert f"every figure of {2 - reached} of 2 cells: the run was interrupted" in results.skipped
+    fl.report(results, tmp_path)
+    assert "interrupted" in (tmp_path / "report.md").read_text()
 
 
 def test_a_changed_or_missing_row_is_noticed(tmp_path):
