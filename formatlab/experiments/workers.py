@@ -20,6 +20,7 @@ from formatlab.errors import FormatlabError
 R = TypeVar("R")
 
 CAN_FORK = hasattr(os, "fork")
+_STOPPED = "the workers were stopped"
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "ARROW_IO_THREADS")
 
 
@@ -91,13 +92,13 @@ class Workers:
     def call(self, function: Callable[..., R], *args: Any, timeout: float | None = None) -> R:
         """`function(*args)` in a fresh process, or `WorkerFailed`. Several threads may call at once."""
         if self._closed:
-            raise WorkerFailed("the workers were stopped")
+            raise WorkerFailed(_STOPPED)
         request = pickle.dumps((function, args))
         reply, status = (self._forked if self._control else self._spawned)(request, timeout)
         try:
             result, failure, compiling = pickle.loads(reply)
         except (EOFError, pickle.UnpicklingError):
-            raise WorkerFailed(_ending(status)) from None
+            raise WorkerFailed(_STOPPED if self._closed else _ending(status)) from None
         self.compile_seconds += compiling
         if failure:
             raise WorkerFailed(*failure)
@@ -128,7 +129,7 @@ class Workers:
             except TimeoutError:
                 raise _timed_out(timeout) from None
             except OSError:
-                raise WorkerFailed("the workers were stopped") from None
+                raise WorkerFailed(_STOPPED) from None
 
     def _spawned(self, request: bytes, timeout: float | None) -> tuple[bytes, int | None]:
         """The process ends itself when its standard input closes."""

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -22,6 +23,14 @@ def test_a_failure_ends_only_its_own_call(forks, monkeypatch):
             workers.call(int, "secret")
         assert "secret" not in raised.value.cause
         assert workers.call(abs, -2) == 2
+
+
+def test_a_call_cut_short_by_closing_is_not_called_a_crash():
+    with Workers(formats=[]) as workers:
+        workers.wait()
+        threading.Timer(0.2, workers.close).start()
+        with pytest.raises(WorkerFailed, match="the workers were stopped"):
+            workers.call(time.sleep, 60)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
