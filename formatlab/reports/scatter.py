@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -78,17 +78,24 @@ def place_labels(
     for point in named:
         if not point.chosen and any(math.dist(at(point), ring) < 4 * _MARK for ring in rings):
             continue  # its label would pass for the ring's
-        text = words.shortened(words.visible(point.label), 28)
-        (x, y), gap = at(point), (2 * _MARK if point.chosen else _MARK) + 2
-        width = _LETTER * sum(1 if letter.isascii() else 2 for letter in text)
-        below, above = y + gap + _LINE / 2, y - gap - _LINE / 2
-        places = [(left, y + shift) for shift in (0, -_MARK, _MARK) for left in (x - gap - width, x + gap)]
-        places += [(x - width * share, middle) for middle in (below, above) for share in (0.5, 0.75, 1, 0.25, 0)]
-        for left, middle in places:
-            box = Box(left, middle - _LINE / 2, left + width, middle + _LINE / 2)
+        for text, box in _candidates(point, *at(point)):
             inside = box.left >= 0 and box.top >= 0 and box.right <= across.pixels and box.bottom <= up.pixels
             if inside and not any(box.meets(other) for other in taken):
                 taken.append(box._replace(left=box.left - _GAP, right=box.right + _GAP))
-                labels.append((text, left, middle))
+                labels.append((text, box.left, box.top + _LINE / 2))
                 break
     return labels
+
+
+def _candidates(point: Point, x: float, y: float) -> Iterator[tuple[str, Box]]:
+    """Best first. Where room is short, the label goes without its group, which the point's mark shows."""
+    gap = (2 * _MARK if point.chosen else _MARK) + 2
+    below, above = y + gap + _LINE / 2, y - gap - _LINE / 2
+    for label in (point.label, point.label.removeprefix(f"{point.group} ")):
+        text = words.shortened(words.visible(label), 28)
+        width = _LETTER * sum(1 if letter.isascii() else 2 for letter in text)
+        places = [(left, y + shift) for shift in (0, -_MARK, _MARK) for left in (x - gap - width, x + gap)]
+        if label == point.label:  # above or below, a short one could pass for a neighbour's
+            places += [(x - width * share, middle) for middle in (below, above) for share in (0.5, 0.75, 1, 0.25, 0)]
+        for left, middle in places:
+            yield text, Box(left, middle - _LINE / 2, left + width, middle + _LINE / 2)

@@ -17,7 +17,7 @@ from formatlab.reports import markdown, words
 from formatlab.reports.choices import Choices
 from formatlab.reports.findings import find
 from formatlab.reports.screen import screen
-from tests.reports.builder import MB, cell, results, typical
+from tests.reports.builder import MB, cell, measure, results, typical
 
 AWKWARD = [
     "<b id=x>bold</b></script>",
@@ -185,3 +185,9 @@ def test_deciding_loads_no_chart_library():
         "assert not {'vl_convert', 'jinja2', 'pandas', 'numba'} & set(sys.modules), sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
+
+
+@pytest.mark.parametrize("share", [1, 0.1])
+def test_a_filter_that_skips_nothing_is_explained(share, tmp_path):
+    fl.report(results([cell(filter=measure(0.1, 5_000_000, share=share))]), tmp_path)
+    assert ("still read its whole file" in (tmp_path / "report.md").read_text("utf-8")) == (share == 1)

@@ -22,3 +22,10 @@ def test_labels_never_overlap(points):
     assert labels or len(points) > 1
     for (_, left, middle), (_, other_left, other_middle) in itertools.combinations(labels, 2):
         assert abs(left - other_left) > 50 or abs(middle - other_middle) > 12
+
+
+def test_a_label_with_no_room_drops_its_group():
+    point = Point(1, 1, "SequenceFile", "SequenceFile zstd", "")
+    for pixels, text in ((370, "SequenceFile zstd"), (80, "zstd")):
+        axis = Axis(0.1, 10, pixels)
+        assert [label[0] for label in place_labels([point], [point], [], axis, axis)] == [text]

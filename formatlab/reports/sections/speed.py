@@ -41,6 +41,9 @@ def queries(findings: Findings) -> Section | None:
         asked.append(f"The projection reads {words.listed(method.projections[0])}{chooser}.")
     if method.filters and any(entry.filter for entry in findings.entries):
         asked.append(f"The filter is {_filter_text(method.filters[0])}.")
+        shares = [e.filter.bytes / e.size for e in findings.entries if e.filter and e.filter.bytes and e.size]
+        if shares and min(shares) >= 0.95:
+            asked.append("Every cell still read its whole file: skipping takes large files, sorted by that column.")
     if not asked:
         return None
     blocks: list[Block] = [Text(" ".join([*asked, "Bytes are counted at the file."]))]
