@@ -98,7 +98,8 @@ def find_pieces(source: Source, storage_options: Mapping[str, Any] | None = None
 
 def _from_file(file: Any, name: str) -> Piece:
     if not hasattr(file, "read") or isinstance(file.read(0), str):
-        raise UsageError(f"cannot read from a {type(file).__name__}; give a path, a URL or a file opened with 'rb'")
+        remedy = "call its collect() first" if hasattr(file, "collect") else "give a path, a URL or a binary file"
+        raise UsageError(f"cannot read from this {type(file).__name__}; {remedy}")
     with naming(name):
         whole = hasattr(file, "seekable") and file.seekable() and file.tell() == 0
         whole = whole and not isinstance(file, _UNPACKING)

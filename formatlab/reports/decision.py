@@ -65,6 +65,8 @@ def decide(results: Results, entries: Sequence[Entry], choices: Choices) -> Reco
     excluded = {entry: why for entry in entries if (why := _obstacle(entry.cell, readers))}
     eligible = [entry for entry in entries if entry not in excluded] if results.dataset.rows else []
     ranking = rank(eligible, choices.goal)
+    if results.method.interrupted and list(ranking.weights) == [SIZE]:  # size alone misleads
+        ranking = rank([], choices.goal)
     excluded |= {entry: "it was not fully measured" for entry in eligible if entry not in ranking.scores}
     shared: dict[str, Any] = {"goal": choices.goal, "readers": readers, "ranking": ranking, "excluded": excluded}
     if (winner := ranking.winner) is None:

@@ -34,12 +34,13 @@ class Condition(NamedTuple):
 def conditions(triples: Iterable[Sequence[Any]] | None) -> tuple[Condition, ...]:
     """A caller's `(column, op, value)` triples, checked."""
     if not isinstance(triples, Iterable | None):
-        raise UsageError(f"a filter is text or a list of (column, op, value) triples, not a {type(triples).__name__}")
+        raise UsageError(f"a filter is text or a list of (column, op, value) triples, not {type(triples).__name__}")
     checked = []
     for triple in triples or ():
         if not isinstance(triple, tuple | list) or len(triple) != 3 or not isinstance(triple[1], str):
             raise UsageError(f"a filter is a list of (column, op, value) triples, and {triple!r} is not one")
         column, op, value = triple[0], "=" if triple[1] == "==" else triple[1].lower(), triple[2]
+        op = op.removesuffix(" null")
         if op not in _OPS:
             raise UsageError(unknown("filter operator", op, _OPS))
         if op.endswith("in"):
