@@ -1,4 +1,4 @@
-"""The tuner beside other writers' best defaults: `python -m benchmarks.tuning`. Exits with 1 if a target is missed."""
+"""The tuner beside other writers' best defaults: `python benchmarks/tuning.py`. Exits with 1 if a target is missed."""
 
 import sys
 import time
@@ -10,9 +10,9 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from tables import flights_csv, lineitem_parquet, other_tables
 
 import formatlab as fl
-from benchmarks.tables import flights_csv, lineitem_parquet, other_tables
 from formatlab.schema.compare import difference
 
 SORTED_FLIGHTS_BYTES = 2_800_000

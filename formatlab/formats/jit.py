@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+import pyarrow as pa
 from llvmlite import ir
 from numba.core import caching, cgutils, event, types
 from numba.extending import intrinsic
@@ -162,6 +163,11 @@ copy = intrinsic(_copy)
 byte_swap = intrinsic(_byte_swap)
 prefetch = intrinsic(_prefetch)
 """`prefetch(bytes, at)`: only a hint, so `at` may lie anywhere."""
+
+
+def allocate(count: int, kind: Any = np.uint8) -> np.ndarray:
+    """An uninitialised array from Arrow's pool, which reuses pages where NumPy would fault in new ones."""
+    return np.frombuffer(pa.allocate_buffer(count * np.dtype(kind).itemsize), kind)
 
 
 def readable(data: Any) -> np.ndarray:

@@ -18,7 +18,7 @@ from formatlab.codecs import CODECS, Bytes, Codec
 from formatlab.errors import DataError, LimitError
 from formatlab.formats.avro.container import MARKER_SIZE, MAX_STORED_BYTES, REMEDY
 from formatlab.formats.avro.wire import peek, read_long
-from formatlab.formats.jit import byte_swap, copy, helper, kernel, load32, readable
+from formatlab.formats.jit import allocate, byte_swap, copy, helper, kernel, load32, readable
 from formatlab.limits import MAX_BLOCK_BYTES
 
 BLOCK = np.dtype([(name, np.int64) for name in ("offset", "rows", "start", "stop")], align=True)
@@ -35,11 +35,6 @@ class Run:
     blocks: np.ndarray
     count: int
     """The blocks in the file that it stands for. One entry of `blocks` may cover several."""
-
-
-def allocate(size: int) -> np.ndarray:
-    """Uninitialised bytes. Arrow's pool reuses its pages, which spares the page faults."""
-    return np.frombuffer(pa.allocate_buffer(size), np.uint8)
 
 
 @cache

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from formatlab.errors import SchemaError
 from formatlab.formats.avro import encoder
-from formatlab.formats.avro.blocks import allocate
 from formatlab.formats.avro.container import MAX_LONG_SIZE
 from formatlab.formats.avro.schema import Node
+from formatlab.formats.jit import allocate
 
 _PLAIN = {
     "long": (encoder.LONG, MAX_LONG_SIZE),

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from formatlab.errors import DataError
 from formatlab.formats.avro.batches import BatchMaker
-from formatlab.formats.avro.blocks import Run, allocate, decompress, find_run
+from formatlab.formats.avro.blocks import Run, decompress, find_run
 from formatlab.formats.avro.container import MAX_LONG_SIZE, Header, read_frame, wrong_marker
 from formatlab.formats.avro.program import Program
 from formatlab.formats.base import Input, Span
-from formatlab.formats.jit import readable
+from formatlab.formats.jit import allocate, readable
 from formatlab.threads import ordered_map
 
 _TASK_BYTES = 6 << 20

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from formatlab.errors import DataError
+from formatlab.formats.jit import allocate
 from formatlab.formats.sequencefile import decoder
 from formatlab.formats.sequencefile.cursor import damaged
-from formatlab.formats.sequencefile.memory import empty
 from formatlab.formats.sequencefile.runs import Fields, Records
 from formatlab.formats.sequencefile.writables import VINT, Writable
 
@@ -20,7 +20,7 @@ def to_array(records: Records, fields: Fields, writable: Writable) -> pa.Array:
         return array
     width = writable.type.byte_width if writable.width is None else writable.width
     decode = decoder.decode_vints if writable.width is None else decoder.decode_fixed
-    out = empty(records.size * width)
+    out = allocate(records.size * width)
     _check_count(records, decode(*fields, width, out))
     if writable.type == pa.null():
         return pa.nulls(records.size)
@@ -38,7 +38,7 @@ def to_lines(records: Records, fields: Fields) -> pa.Buffer:
 
 def _bytes(records: Records, fields: Fields, prefix: int, *, as_lines: bool) -> tuple[np.ndarray, pa.Buffer]:
     # Not the size of `fields.data`: short keys would keep room for the values that lie between them.
-    offsets, out = empty(records.size + 1, np.int32), empty(int(fields.stops.sum() - fields.starts.sum()))
+    offsets, out = allocate(records.size + 1, np.int32), allocate(int(fields.stops.sum() - fields.starts.sum()))
     _check_count(records, decoder.decode_bytes(*fields, prefix, as_lines, offsets, out))
     return offsets, pa.py_buffer(out[: offsets[-1]])
 

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from formatlab.codecs import Bytes
-from formatlab.formats.jit import readable
+from formatlab.formats.jit import allocate, readable
 from formatlab.formats.sequencefile import encoder
-from formatlab.formats.sequencefile.memory import empty
 from formatlab.formats.sequencefile.writables import VINT, class_of, writable_of
 
 
@@ -44,12 +43,12 @@ class Column:
             encoder.put_bytes(self.data, self.offsets, self.trim, self.prefix, places, out)
 
     def serialized(self) -> np.ndarray:
-        out = empty(self.size)
+        out = allocate(self.size)
         self.put(self.places[:-1], out)
         return out
 
     def lengths(self) -> np.ndarray:
-        out = empty(5 * len(self))
+        out = allocate(5 * len(self))
         return out[: encoder.put_lengths(self.places, out)]
 
 
@@ -58,7 +57,7 @@ def of_fixed(data: Bytes, width: int, count: int) -> Column:
 
 
 def of_bytes(data: Bytes, offsets: np.ndarray, prefix: int, trim: int = 0) -> Column:
-    places = empty(len(offsets), np.int64)
+    places = allocate(len(offsets), np.int64)
     encoder.measure_bytes(offsets, trim, prefix, places)
     return Column(readable(data), places, 0, offsets, prefix, trim)
 
@@ -78,7 +77,7 @@ def of_array(array: pa.Array) -> Column:
 
 def of_lines(data: Bytes, count: int) -> Column:
     """`count` rows of text, each ended by a newline."""
-    data, offsets = readable(data), empty(count + 1, np.int64)
+    data, offsets = readable(data), allocate(count + 1, np.int64)
     # Only CSV has newlines within rows, and few tables do: quotes are followed once the count shows that they matter.
     if not any(encoder.find_lines(data, quoted, offsets) == count for quoted in (False, True)):
         raise AssertionError(f"the text of {count} rows has another number of lines")

@@ -17,11 +17,10 @@ from formatlab.codecs.framing import unpack
 from formatlab.codecs.pieces import unpack_each
 from formatlab.errors import DataError, LimitError
 from formatlab.formats.base import Input, Span
-from formatlab.formats.jit import readable
+from formatlab.formats.jit import allocate, readable
 from formatlab.formats.sequencefile import decoder
 from formatlab.formats.sequencefile.cursor import MAX_STORED_BYTES, Cursor, cut_off, damaged, too_large
 from formatlab.formats.sequencefile.header import Header
-from formatlab.formats.sequencefile.memory import empty
 from formatlab.limits import MAX_BLOCK_BYTES, MAX_EMPTY_VALUES
 
 _RECORD_RUN = 2 << 20
@@ -93,7 +92,7 @@ def record_runs(source: Input, header: Header, span: Span, least: int) -> Iterat
         data = readable(source.read(at, min(needed + max(window, min(16 * needed, _BUDGET)), span.stop - at)))
         if len(data) < needed:
             raise cut_off(at)
-        bounds = empty(len(data) // 8 * 3, np.int32).reshape(3, -1)
+        bounds = allocate(len(data) // 8 * 3, np.int32).reshape(3, -1)
         count, used, needed = decoder.find_records(data, sync, bounds)
         if needed < 0:
             raise damaged(at + used, _WRONG_MARKER if needed == decoder.BAD_MARKER else "a record's sizes are invalid")
@@ -138,7 +137,7 @@ class BlockRun:
 
 
 def _fields(blocks: list[Block], lengths: list[Bytes], buffers: list[Bytes]) -> Fields:
-    offsets = empty(sum(block.records for block in blocks) + 1, np.int32)
+    offsets = allocate(sum(block.records for block in blocks) + 1, np.int32)
     row = base = 0
     for block, vints, buffer in zip(blocks, lengths, buffers, strict=True):
         if not decoder.sum_lengths(readable(vints), base, base + len(buffer), offsets[row : row + block.records + 1]):

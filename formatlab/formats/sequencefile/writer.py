@@ -13,12 +13,12 @@ from formatlab.codecs.pieces import pack_each
 from formatlab.errors import LimitError, SchemaError
 from formatlab.formats.base import Sink, Writer
 from formatlab.formats.chunks import Chunker, ChunkWriter
+from formatlab.formats.jit import allocate
 from formatlab.formats.sequencefile import encoder, fields
 from formatlab.formats.sequencefile.contents import Contents, contents_to_write
 from formatlab.formats.sequencefile.cursor import vint
 from formatlab.formats.sequencefile.fields import Column
 from formatlab.formats.sequencefile.header import CODEC_CLASSES, Header
-from formatlab.formats.sequencefile.memory import empty
 from formatlab.formats.sequencefile.options import WriteOptions
 from formatlab.limits import MAX_BLOCK_BYTES
 
@@ -78,8 +78,8 @@ class _Encoder:
         if self.header.codec_class:
             pieces = pack_each(self.compression, values.serialized(), values.places.tolist())
             values = fields.of_bytes(b"".join(pieces), np.cumsum([0, *map(len, pieces)], dtype=np.int64), prefix=0)
-        out = empty(8 * len(keys) + keys.size + values.size)
-        places = empty(2 * len(keys), np.int64).reshape(2, -1)
+        out = allocate(8 * len(keys) + keys.size + values.size)
+        places = allocate(2 * len(keys), np.int64).reshape(2, -1)
         encoder.frame_records(keys.places, values.places, places, out)
         keys.put(places[0], out)
         values.put(places[1], out)

@@ -12,8 +12,9 @@ import pyarrow as pa
 from formatlab.codecs.streams import open_reader
 from formatlab.errors import DataError, LimitError, SchemaError
 from formatlab.formats.base import Input
+from formatlab.formats.jit import allocate
 from formatlab.formats.text.cells import Flaw, Unfit
-from formatlab.formats.text.machine import CR, LF, PADDING, allocate, seal
+from formatlab.formats.text.machine import CR, LF, PADDING, seal
 from formatlab.formats.text.options import TextOptions
 from formatlab.limits import MAX_BLOCK_BYTES
 

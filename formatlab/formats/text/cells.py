@@ -10,8 +10,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from formatlab.formats.jit import copy, helper, kernel, store64
-from formatlab.formats.text.machine import BACKSLASH, PADDING, QUOTE, allocate, byte, int64, padded
+from formatlab.formats.jit import allocate, copy, helper, kernel, store64
+from formatlab.formats.text.machine import BACKSLASH, PADDING, QUOTE, byte, int64, padded
 
 BARE, QUOTED, DOUBLED, ESCAPED, OBJECT, ARRAY = range(1, 7)
 """The kinds. A quoted cell lies between its quotes; it may hold CSV's `DOUBLED` quotes or JSON's `ESCAPED` signs."""

@@ -6,13 +6,12 @@ Every buffer that a kernel reads or writes has `PADDING` spare bytes, so a wide 
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
 from formatlab.codecs import Bytes
-from formatlab.formats.jit import helper, load64, readable
+from formatlab.formats.jit import allocate, helper, load64, readable
 
 PADDING = 128
 TAB, LF, CR, SPACE, QUOTE, HASH, PLUS, COMMA, MINUS, POINT, ZERO, COLON, BACKSLASH = b'\t\n\r "#+,-.0:\\'
@@ -26,11 +25,6 @@ int64: Any = np.int64
 def word(text: str) -> int:
     """Up to 8 characters as the number that `load64` reads and `store64` writes."""
     return int.from_bytes(text.encode(), "little")
-
-
-def allocate(count: int, kind: Any = np.uint8) -> np.ndarray:
-    """An uninitialised array from Arrow's pool, which reuses pages where NumPy would fault in new ones."""
-    return np.frombuffer(pa.allocate_buffer(count * np.dtype(kind).itemsize), kind)
 
 
 def seal(buffer: np.ndarray, size: int) -> np.ndarray:

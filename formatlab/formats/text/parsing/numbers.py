@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from formatlab.formats.jit import helper, kernel, load64
+from formatlab.formats.jit import allocate, helper, kernel, load64
 from formatlab.formats.text.cells import BARE, Cells, bitmap, cached, extent, pack
-from formatlab.formats.text.machine import MINUS, PLUS, POINT, ZERO, ZEROS, allocate, byte, int64
+from formatlab.formats.text.machine import MINUS, PLUS, POINT, ZERO, ZEROS, byte, int64
 from formatlab.formats.text.parsing.words import folded, folded_word, is_missing, trimmed
 from formatlab.formats.text.shortest import nearest, shortest, without_zeros
 

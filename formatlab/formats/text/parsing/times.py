@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from formatlab.formats.jit import helper, kernel
+from formatlab.formats.jit import allocate, helper, kernel
 from formatlab.formats.text.cells import Cells, bitmap
-from formatlab.formats.text.machine import COLON, COMMA, MINUS, PLUS, POINT, SPACE, ZERO, allocate, byte
+from formatlab.formats.text.machine import COLON, COMMA, MINUS, PLUS, POINT, SPACE, ZERO, byte
 from formatlab.formats.text.parsing.words import folded, folded_word, is_missing, trimmed
 from formatlab.formats.text.spelling import PLACES
 

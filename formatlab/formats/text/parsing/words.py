@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from formatlab.formats.jit import helper, kernel
+from formatlab.formats.jit import allocate, helper, kernel
 from formatlab.formats.text.cells import Cells, bitmap, extent
-from formatlab.formats.text.machine import SPACE, TAB, allocate, byte, prefix, word
+from formatlab.formats.text.machine import SPACE, TAB, byte, prefix, word
 
 MISSING: tuple[str, ...] = ("na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "none", "nil", "#n/a", "<na>", "\\n")
 MISSING += ("-", "--", "–", "—", ".", "?")

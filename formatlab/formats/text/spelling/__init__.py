@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from formatlab.errors import SchemaError
-from formatlab.formats.jit import readable
-from formatlab.formats.text.machine import PADDING, allocate, padded
+from formatlab.formats.jit import allocate, readable
+from formatlab.formats.text.machine import PADDING, padded
 from formatlab.formats.text.spelling import texts, values
 
 NULL_ROW = b"#N/A"
