@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formatlab.errors import LimitError
-from formatlab.formats.jit import helper, kernel, readable
+from formatlab.formats.jit import allocate, helper, kernel, readable
 from formatlab.formats.text.cells import BARE, DOUBLED, QUOTED, Cells, Flaw, pack
 from formatlab.formats.text.machine import (
     BACKSLASH,
@@ -15,7 +15,6 @@ from formatlab.formats.text.machine import (
     QUOTE,
     SPACE,
     TAB,
-    allocate,
     byte,
     int64,
     lowest_bit,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from formatlab.errors import LimitError
-from formatlab.formats.jit import helper, kernel, load64
+from formatlab.formats.jit import allocate, helper, kernel, load64
 from formatlab.formats.text.cells import ARRAY, BARE, ESCAPED, OBJECT, QUOTED, Cells, Flaw, cached, extent, pack
 from formatlab.formats.text.machine import (
     BACKSLASH,
@@ -16,7 +16,6 @@ from formatlab.formats.text.machine import (
     OPEN_OBJECT,
     QUOTE,
     SPACE,
-    allocate,
     byte,
     int64,
     lowest_bit,
