@@ -148,7 +148,7 @@ CLEAN = "id,name,price\n1,Ann,1.5\n2,Bob,20.25\n"
         CLEAN.replace(",", ";").replace(".", ","),
         '"id","name","price"\n"1","Ann","1.5"\n"2","Bob","20.25"\n',
         CLEAN.replace("\n2", "\n# checked\n2"),
-        gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
+        gzip.compress(CLEAN[:20].encode(), mtime=0) + gzip.compress(CLEAN[20:].encode(), mtime=0),
     ],
 )
 def test_as_people_save_it(save, content):
@@ -177,7 +177,7 @@ def test_as_people_save_it(save, content):
         ("a,b\nx,1\nTotal,1\n", {"footer": 0}, {"a": ["x", "Total"], "b": [1, 1]}),
         ("a,b\n1,2\n3,4,5\n6,7\n", {"skip_bad_rows": True}, {"a": [1, 6], "b": [2, 7]}),
         ("a\né\n".encode("cp1252"), {"encoding": "cp1252"}, {"a": ["é"]}),
-        (gzip.compress("a\né\n".encode("utf-16")), {"encoding": "utf-16"}, {"a": ["é"]}),
+        (gzip.compress("a\né\n".encode("utf-16"), mtime=0), {"encoding": "utf-16"}, {"a": ["é"]}),
     ],
 )
 def test_layouts_and_options(save, content, options, expected):
