@@ -2,6 +2,8 @@
 
 A cell writes as many rows as its share of the time allows. Those rows may compress better or worse than the rest,
 so small tiles of them, and of the whole sample, are written with a quick codec, and the ratio corrects the size.
+A columnar file's size also depends on its length. So its quick codec goes first, with most of the time, and guides
+the slower ones.
 """
 
 import threading
@@ -24,9 +26,9 @@ _TILE_BYTES, _SAMPLE_TILES, _PART_TILES = 1 << 18, 24, 8
 _RUN_BYTES = 3 << 20
 _ENOUGH_ROW_BYTES = 12 << 20
 """A row format's blocks are short, so more than this adds little, unless it makes the size exact."""
-_COLUMNAR_WEIGHT = 8.0
+_COLUMNAR_WEIGHT, _GUIDE_WEIGHT = 6.0, 24.0
 _LEAST_SHARE = 0.0015
-"""Of the budget, for a cell's rows, times its weight: what it gets however busy the machine is."""
+"""Of the budget, for a cell's rows, times its weight up to 8: what it gets however busy the machine is."""
 _SHORT_ROWS, _SHORT_COLUMNS = 0.07, 0.6
 """How much larger a row may be in a file as short as the pilot's, where no longer file shows it."""
 _CALL_SECONDS = 0.1
@@ -55,7 +57,7 @@ class Sizer:
     def __init__(self, bench: Bench, share: float) -> None:
         self._bench = bench
         self._deadline = bench.budget.deadline(share)
-        self._waiting = sorted(bench.working(), key=lambda entry: (not entry.cell.columnar, -_per_row(entry)))
+        self._waiting = sorted(bench.working(), key=lambda entry: (-_weight(entry.cell), -_per_row(entry)))
         self._lock = threading.Lock()
         self._running: dict[int, float] = {}
         self._planned = self._spent = 0.3
@@ -82,10 +84,10 @@ class Sizer:
         busy = sum(max(end - now, 0) for end in self._running.values())
         overhead = median(self._overheads)
         seconds = ((self._deadline - now) * self._bench.lanes - busy - overhead * len(self._waiting)) / pace
-        weights = [_COLUMNAR_WEIGHT if each.cell.columnar else 1.0 for each in self._waiting]
+        weights = [_weight(each.cell) for each in self._waiting]
         shares = share_out(seconds, [self._need(each) for each in self._waiting], weights)
         index = [id(each) for each in self._waiting].index(id(entry))
-        share = max(shares[index], _LEAST_SHARE * weights[index] * (self._bench.budget.seconds or 0))
+        share = max(shares[index], _LEAST_SHARE * min(weights[index], 8) * (self._bench.budget.seconds or 0))
         del self._waiting[index]
         self._running[id(entry)] = now + share * pace + overhead
         rows = max(round(1.1 * share / _per_row(entry)), source.rows_in(_PILOT_BYTES))
@@ -99,10 +101,13 @@ class Sizer:
             return
         started, expected, path = bench.budget.clock(), len(rows) * _per_row(entry), entry.path("size")
         written = bench.call(expected, probes.write_once, entry.cell, rows, path)
-        proxy, tiles = _proxy(entry.cell), self._tiles(entry, rows)
+        guide = self._guide(entry, rows)
+        proxy, tiles = (guide.cell, [[rows]]) if guide else (_proxy(entry.cell), self._tiles(entry, rows))
         checked = bench.call(expected, probes.check, entry.cell, rows, path, proxy, tiles)
-        size, margin = self._scaled(entry, rows, written.size, checked.tile_sizes)
-        entry.sized, entry.write_memory, entry.read_memory = rows, written.peak_memory, checked.peak_memory
+        if guide:
+            size, margin = self._guided(guide, rows, written.size, checked.tile_sizes[0][0])
+        else:
+            size, margin = self._scaled(entry, rows, written.size, checked.tile_sizes)
         entry.compared(checked.difference)
         columns = written.column_bytes and {name: n * size // written.size for name, n in written.column_bytes.items()}
         entry.update(
@@ -112,6 +117,7 @@ class Sizer:
             pieces_read=checked.pieces,
             column_bytes=columns,
         )
+        entry.sized, entry.write_memory, entry.read_memory = rows, written.peak_memory, checked.peak_memory
         if self._deadline is None or not entry.cell.columnar:  # only reads that skip use the long file
             path.unlink()
         with self._lock:
@@ -124,6 +130,19 @@ class Sizer:
         if len(rows) >= 4 * entry.pilot.rows:  # a better guide for the timings
             write, read = (lap.cpu_seconds / len(rows) for lap in (written.lap, checked.lap))
             entry.pilot = entry.pilot._replace(write_per_row=write, read_per_row=min(read, entry.pilot.read_per_row))
+
+    def _guide(self, entry: Entry, rows: Rows) -> Entry | None:
+        """A like cell that has been sized on a much longer file."""
+        alike = (each for each in self._bench.working() if _family(each.cell) == _family(entry.cell))
+        return next((each for each in alike if _is_guide(each.cell) and len(each.sized or ()) > 1.5 * len(rows)), None)
+
+    def _guided(self, guide: Entry, rows: Rows, size: int, guide_per_row: float) -> tuple[int, float]:
+        """The guide's size, times what this cell takes for each of the guide's bytes on the same rows."""
+        assert guide.pilot
+        assert guide.cell.size_bytes
+        scale = guide.cell.size_bytes / (guide.pilot.empty_size + guide_per_row * len(rows))
+        correction = scale * len(rows) / self._bench.sample.rows
+        return round(size * scale), round(hypot(_LEAST_MARGIN, guide.cell.size_margin or 0, (correction - 1) / 2), 4)
 
     def _tiles(self, entry: Entry, rows: Rows) -> list[list[Rows]]:
         """Tiles of `rows` and, unless a like cell has sized them, of each run of the sample. None for an exact size."""
@@ -162,6 +181,14 @@ class Sizer:
 
 def _family(cell: Cell) -> str:
     return f"{cell.format} {_proxy(cell).codec} {cell.options}"
+
+
+def _is_guide(cell: Cell) -> bool:
+    return cell.columnar and cell.codec == _proxy(cell).codec
+
+
+def _weight(cell: Cell) -> float:
+    return _GUIDE_WEIGHT if _is_guide(cell) else _COLUMNAR_WEIGHT if cell.columnar else 1.0
 
 
 def _per_row(entry: Entry) -> float:
