@@ -161,3 +161,14 @@ def test_a_scan_of_long_repeated_text_stays_in_small_batches(tmp_path):
     fl.write(pa.table({"text": text}), path := tmp_path / "t.parquet")
     sizes = [batch.nbytes for batch in fl.scan(path)]
     assert max(sizes) < 20 << 20 < sum(sizes)
+
+
+@pytest.mark.parametrize("name", ["c", "c.d"])
+@pytest.mark.parametrize("stripe_size", [20_000, 1 << 26])
+def test_orc_read_on_several_cores_keeps_rows_and_columns_in_order(tmp_path, monkeypatch, name, stripe_size):
+    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
+    ids = np.arange(2 * ROWS)
+    table = pa.table({"a": ids, "b": ids.astype(str), name: -ids, "e": pa.StructArray.from_arrays([ids], ["f"])})
+    fl.write(table, path := tmp_path / "t.orc", stripe_size=stripe_size)
+    assert_same(table, fl.read(path))
+    assert_same(table.select(["e", name]), fl.read(path, columns=["e", name]))

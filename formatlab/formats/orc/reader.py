@@ -1,8 +1,9 @@
-"""Reading ORC: stripes on all cores, skipped by their statistics."""
+"""Reading ORC: stripes and their columns on all cores, and stripes skipped by their statistics."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain, product
 
 import pyarrow as pa
 import pyarrow.orc
@@ -13,7 +14,9 @@ from formatlab.formats.base import Input, Layout, Query
 from formatlab.formats.indexed import Block, IndexedReader, batch_rows
 from formatlab.formats.orc.footer import Footer
 from formatlab.schema.types import walk
-from formatlab.threads import ordered_map
+from formatlab.threads import ordered_map, thread_count
+
+_FEW_VALUES = 200_000
 
 
 class OrcReader(IndexedReader):
@@ -45,20 +48,26 @@ class OrcReader(IndexedReader):
         return pa.RecordBatchReader.from_batches(self._selected_schema(query), batches())
 
     def read(self, query: Query) -> pa.Table:
-        stripes = self._selected_blocks(query)
-
-        def read_stripe(stripe: int) -> list[pa.RecordBatch]:
-            return list(self._batches(pa.orc.ORCFile(self._source.file), [stripe], query))  # one reader, one thread
-
-        if len(stripes) < 2 or pa.cpu_count() == 1:
+        """The library reads on one thread, so each task gets a reader of its own, for some columns of one stripe."""
+        stripes, schema = self._selected_blocks(query), self._selected_schema(query)
+        values = len(schema) * sum(self._blocks[stripe].rows for stripe in stripes)
+        if values < _FEW_VALUES or thread_count() == 1 or len(set(schema.names)) < len(schema):
             return super().read(query)
-        batches = [batch for stripe in ordered_map(read_stripe, stripes) for batch in stripe]
-        return pa.Table.from_batches(batches, self._selected_schema(query))
+        count = min(thread_count(), len(schema)) if _can_pick(schema.names) else 1
+        groups = [frozenset(schema.names[first::count]) for first in range(count)]
+
+        def read(task: tuple[int, frozenset[str]]) -> list[pa.RecordBatch]:
+            return list(self._batches(pa.orc.ORCFile(self._source.file), [task[0]], replace(query, columns=task[1])))
+
+        chunks: dict[str, list[pa.Array]] = {name: [] for name in schema.names}
+        for batch in chain.from_iterable(ordered_map(read, product(stripes, groups))):
+            for name, array in zip(batch.schema.names, batch.columns, strict=True):
+                chunks[name].append(array)
+        return pa.Table.from_arrays([pa.chunked_array(each) for each in chunks.values()], schema=schema)
 
     def _batches(self, file: pa.orc.ORCFile, stripes: list[int], query: Query) -> Iterator[pa.RecordBatch]:
         names = self._selected_schema(query).names
-        # pyarrow takes a dot for a path, and an empty name for the row, so such columns are picked from all.
-        by_name = query.columns is not None and all(name and "." not in name for name in names)
+        by_name = query.columns is not None and _can_pick(names)
         for batch in file.iter_batches(batch_rows(self._row_bytes, query), stripes, names if by_name else None):
             yield batch if batch.num_columns == len(names) else batch.select(names)
 
@@ -80,3 +89,8 @@ class OrcReader(IndexedReader):
         return Layout(
             self._footer.codec, self.rows(), len(self._blocks), sizes, {"written by": self._file.software_version}
         )
+
+
+def _can_pick(names: list[str]) -> bool:
+    """pyarrow takes a dot for a path, and an empty name for the row, so such columns are picked from all."""
+    return all(name and "." not in name for name in names)
