@@ -58,6 +58,7 @@ def evolve(
 def _lines(check: "EvolutionCheck", everything: bool) -> Iterator[str]:
     if not check.steps:
         yield "The columns have the same names, order and types: there is nothing to try."
+        yield from _notes(check)
         return
     yield "The change"
     shown = check.steps if everything else check.steps[:_STEPS_SHOWN]
@@ -74,12 +75,16 @@ def _lines(check: "EvolutionCheck", everything: bool) -> Iterator[str]:
         calls = [call for reader in check.readers for format_, call in reader.calls.items() if format_ in tried]
         yield from ("", "The calls; [...] only where one file is read under a schema") if calls else ()
         yield from (_wrapped(call, 2) for call in calls)
-    for note in check.notes:
-        yield from ("", _wrapped(f"Note: {note}", 0))
+    yield from _notes(check)
     counts = Counter(read.outcome for read in check.reads)
     verdict = f"{counts['silent'] or 'None'} of {len(check.reads)} reads would be silently wrong"
     hint = "" if everything else " (--all shows why)"
     yield from ("", _wrapped(verdict + (f"; {len(errors)} would fail{hint}." if errors else "."), 0))
+
+
+def _notes(check: "EvolutionCheck") -> Iterator[str]:
+    for note in check.notes:
+        yield from ("", _wrapped(f"Note: {note}", 0))
 
 
 def _matrix(reads: "list[Evolution]") -> Iterator[str]:

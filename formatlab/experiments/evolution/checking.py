@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,9 @@ from formatlab.experiments.readers.stored import FieldPath, field_paths
 from formatlab.experiments.results import Evolution, StockReader
 from formatlab.experiments.workers import Workers
 from formatlab.formats import FORMATS
-from formatlab.formats.avro.resolution import translate
+from formatlab.formats.avro.container import read_header
+from formatlab.formats.avro.resolution import enum_symbols, translate
+from formatlab.formats.avro.schema import parse, parse_json
 from formatlab.io.failures import naming
 from formatlab.io.reading import open_dataset
 from formatlab.io.recognise import open_piece
@@ -49,6 +51,7 @@ class _Given:
     version: Version
     format: str | None = None
     aliases: Mapping[FieldPath, list[str]] | None = None
+    symbols: Mapping[FieldPath, set[str]] = field(default_factory=dict)
 
 
 def check_evolution(
@@ -78,6 +81,7 @@ def check_evolution(
     notes = _unable(libraries, names) if readers else []
     change = _change(before, after, renames or {})
     steps = list(change.steps())
+    notes += _changed_symbols(before, after, change)
     reads: list[Evolution] = []
     if steps:
         with Workers(formats=()) as workers:
@@ -144,7 +148,8 @@ def _load(given: Any, options: Mapping[str, Any]) -> _Given:
         name = dataset.pieces[0].name
         raise DataError(f"{name}: it holds no values to tell its columns' types by; give a file that has some")
     with naming(dataset.pieces[0].name), open_piece(dataset.pieces[0], options.get("format"), {}) as opened:
-        return _Given(_version(schema), opened.format.name if opened.format.writer else None)
+        symbols = enum_symbols(parse_json(read_header(opened.input).schema)) if opened.format.name == "avro" else {}
+        return _Given(_version(schema), opened.format.name if opened.format.writer else None, symbols=symbols)
 
 
 def _version(schema: pa.Schema, **declared: Any) -> Version:
@@ -156,7 +161,8 @@ def _version(schema: pa.Schema, **declared: Any) -> Version:
 
 def _from_avro(declared: Any) -> _Given:
     schema, aliases, defaults = translate(declared)
-    return _Given(_version(schema, defaults=defaults, implied_nulls=False), "avro", aliases)
+    version = _version(schema, defaults=defaults, implied_nulls=False)
+    return _Given(version, "avro", aliases, enum_symbols(parse(declared)))
 
 
 def _formats(names: Iterable[str]) -> list[str]:
@@ -205,6 +211,16 @@ def _change(before: _Given, after: _Given, renames: Mapping[str, str]) -> Change
             known = [each[-1] for each in old.fields if len(each) == len(path)]
             raise UsageError(f"a rename's old name must be in the old schema: {unknown('column', name, known)}")
     return change
+
+
+def _changed_symbols(before: _Given, after: _Given, change: Change) -> list[str]:
+    """The made-up rows hold an enum as text, so no read would show this."""
+    return [
+        f"not tried: the enum in {dotted(new)!r} changes its symbols ({', '.join(sorted(differing))}); "
+        "by Avro's rules, a reader whose schema lacks a symbol gives the enum's default for it, or fails"
+        for new, old in change.links("new").items()
+        if old in before.symbols and new in after.symbols and (differing := before.symbols[old] ^ after.symbols[new])
+    ]
 
 
 def _possible_renames(change: Change) -> list[str]:

@@ -64,6 +64,15 @@ def resolver_for(reader_schema: dict[str, Any], given: Resolver) -> tuple[pa.Sch
     )
 
 
+def enum_symbols(root: Node) -> dict[Path, set[str]]:
+    """The symbols that each field with an enum allows, which its Arrow type does not show."""
+
+    def symbols(node: Node) -> set[str]:
+        return set() if node.kind == "record" else set(node.symbols).union(*map(symbols, node.children))
+
+    return {path: found for path, _, node in _fields(root, ()) if (found := symbols(node))}
+
+
 def _fields(node: Node, path: Path) -> Iterator[tuple[Path, dict[str, Any], Node]]:
     for index, child in enumerate(node.children):
         here = (*path, node.type.field(index).name) if node.kind == "record" else path
