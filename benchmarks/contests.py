@@ -195,13 +195,12 @@ def text(folder: Path) -> Iterator[Contest]:
                 **({"pyarrow": partial(arrow_write, path)} if kind == "csv" else {}),
             }
             ours = partial(fl.write, table, path)
-            yield Contest(
-                f"{title} write, {codec}", None if codec == "gzip" else 0.8, table, ours, peers, path, rounds=3
-            )
-            if codec == "gzip":  # libdeflate's level 4 gives about the size of the peers' level 6
+            target = 0.8 if codec != "gzip" else 2 if kind == "json" else None
+            yield Contest(f"{title} write, {codec}", target, table, ours, peers, path, rounds=3)
+            if target is None:  # on CSV, libdeflate's level 4 gives the size of the peers' level 6
                 ours = partial(ours, compression_level=4)
                 yield Contest(f"{title} write, gzip at the peer's size", 2, table, ours, peers, path, rounds=3)
-            else:
+            elif codec != "gzip":
                 ours()
                 peers = {
                     "Polars": partial(pl.read_csv, path, try_parse_dates=True)

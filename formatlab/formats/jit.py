@@ -135,7 +135,7 @@ def _byte_swap(typing: Any, value: Any) -> Any:
 def _zeros(count: str) -> Any:
     def zeros(typing: Any, value: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, count)(arguments[0], cgutils.true_bit)
+            return getattr(builder, count)(arguments[0], cgutils.false_bit)
 
         return types.int64(types.uint64), build
 
@@ -157,7 +157,7 @@ def _expecting(expected: bool) -> Any:
 likely, unlikely = _expecting(True), _expecting(False)
 """A condition, unchanged. The usual side gets the registers and the straight path."""
 leading_zeros, trailing_zeros = _zeros("ctlz"), _zeros("cttz")
-"""Of a 64-bit word that is not zero."""
+"""Of a 64-bit word: 64 for zero."""
 copy = intrinsic(_copy)
 """`copy(target, to, source, start, count)`: memcpy between byte arrays. A constant count becomes plain moves."""
 byte_swap = intrinsic(_byte_swap)

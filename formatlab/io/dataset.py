@@ -10,7 +10,7 @@ from formatlab.formats.base import FORCED, INFERRED
 from formatlab.io.failures import naming
 from formatlab.io.partitions import partition_row, partition_schema
 from formatlab.io.piece_reader import Request, piece_reader
-from formatlab.io.recognise import is_blank
+from formatlab.io.recognise import by_name, is_blank
 from formatlab.io.sources import Piece
 from formatlab.schema.filters import Condition, bind, matching
 from formatlab.schema.marks import marked, without_marks
@@ -96,7 +96,7 @@ class Dataset:
 
         # Few files each use all cores; many take a core each. An open file may be behind several pieces.
         together = len(jobs) >= 4 * pa.cpu_count() and all(piece.file is None for piece, _ in jobs)
-        return list(ordered_map(read, jobs) if together else map(read, jobs))
+        return list(ordered_map(read, jobs) if together and not _is_slight(jobs[-1][0]) else map(read, jobs))
 
     def _scan(self) -> Iterator[pa.Schema | pa.RecordBatch]:
         """The result's schema, then its batches."""
@@ -166,6 +166,12 @@ class Dataset:
             tuple(bind(condition, fields[condition.column].type) for condition in request.filter),
             shown,
         )
+
+
+def _is_slight(piece: Piece) -> bool:
+    """A small, local file of rows is mostly work for Python, at which threads only get in each other's way."""
+    format_, _ = by_name(piece.name)
+    return bool(format_ and not format_.columnar and piece.filesystem is None and piece.size() < 256 << 10)
 
 
 def _as_split(request: Request, pieces: Sequence[Piece]) -> Request:

@@ -85,7 +85,7 @@ def _recognise(source: Input, asked: Format | None) -> tuple[Format, Input]:
         codec = next((each for each in CODECS if each.magic and head.startswith(each.magic)), codec)
     elif codec and codec.magic and not head.startswith(codec.magic):
         codec = None  # unpacked already, by a browser or `gzip.open`
-    if codec:
+    if codec and (not asked or asked.magic):
         head = bytes(open_reader(codec, source.file.get_stream(0, source.size)).read(_HEAD))
     format_ = asked or (not _is_text(head) and _by_magic(head)) or named or _by_first_character(head)
     if format_.magic and not head.startswith(format_.magic):

@@ -1,11 +1,13 @@
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import formatlab as fl
-from formatlab.experiments import built_in, meters, probes, stages, timing
+from formatlab.experiments import built_in, meters, probes, sizing, stages, timing
+from formatlab.experiments.bench import Bench
 from formatlab.experiments.matrix import plan_cells
 from formatlab.experiments.operations import Ask, count_reads, first_difference, write_file
 from formatlab.experiments.running import prepare
@@ -76,6 +78,29 @@ def test_counted_bytes_agree_with_the_systems(tmp_path):
         after = [meters.process_figure("io", name) for name in ("rchar", "syscr")]
         assert size == pytest.approx(after[0] - before[0], abs=1000)  # reading /proc counts too
         assert calls == pytest.approx(after[1] - before[1], abs=6)
+
+
+@pytest.mark.parametrize("codec", ["none", "gzip"])
+def test_a_small_text_file_is_fetched_once(tmp_path, codec):
+    table = built_in.trades(500)
+    for cell in plan_cells(prepare(None, {"formats": ["csv", "jsonl"], "codecs": codec})[1]):
+        size = write_file(path := tmp_path / f"t{cell.suffix}", cell, table.schema, [table])
+        assert size <= count_reads(path, cell, table.schema, Ask())[0] <= size + 64
+
+
+def test_a_columnar_cell_with_time_for_few_rows_is_not_overstated(monkeypatch):
+    def plan(self, entry):
+        source = self._source(entry)
+        return source.spread(len(source) // 4, 1) if entry.cell.codec == "gzip" else source
+
+    monkeypatch.setattr(sizing.Sizer, "_plan", plan)
+    monkeypatch.setattr(Bench, "lanes", 1)
+    random = np.random.default_rng(0)
+    table = pa.table({"key": random.random(40_000)[random.integers(40_000, size=400_000)]})  # a large dictionary
+    cell = fl.run(table, formats="parquet", codecs=["gzip", "zstd"], full=True, **QUICK).cells[0]
+    true = fl.write(table, pa.MockOutputStream(), format="parquet", compression="gzip").bytes
+    assert (cell.codec, cell.rows_measured) == ("gzip", 100_000)
+    assert cell.size_bytes == pytest.approx(true, rel=min(cell.size_margin, 0.02))
 
 
 def test_a_stopwatch_reads_both_clocks(monkeypatch):

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +24,8 @@ Seek: TypeAlias = Callable[[np.ndarray, int, int], tuple[int, int]]
 TAIL = 16 << 10
 """The last block holds at least half of this many bytes, so it holds the file's footer."""
 
+_SMALL_BYTES = 1 << 20
+"""Up to this size a file is fetched once, for the looks at its top and for its rows."""
 _NOT_UTF8 = "the text is not UTF-8; name its encoding with --encoding, such as cp1252 or utf-16"
 
 
@@ -59,11 +61,15 @@ def batch_of(arrays: list[pa.Array], schema: pa.Schema, rows: int) -> pa.RecordB
     return pa.RecordBatch.from_struct_array(pa.Array.from_buffers(pa.struct([]), rows, [None], children=[]))
 
 
+def _in_memory(source: Input) -> Input:
+    return replace(source, file=pa.BufferReader(source.read(0, source.size)))
+
+
 class Text:
     """A file as UTF-8 that can be read any number of times. Offsets count the bytes of that text."""
 
     def __init__(self, source: Input, options: TextOptions) -> None:
-        self.source = source
+        self.source = _in_memory(source) if source.size <= _SMALL_BYTES else source
         self.stored = source
         """The file on disk, which for a workbook is not the text."""
         self._options = options

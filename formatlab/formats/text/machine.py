@@ -17,6 +17,7 @@ PADDING = 128
 TAB, LF, CR, SPACE, QUOTE, HASH, PLUS, COMMA, MINUS, POINT, ZERO, COLON, BACKSLASH = b'\t\n\r "#+,-.0:\\'
 OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT = b"[]{}"
 ZEROS = 0x3030303030303030
+TENS = np.array([10**power for power in range(20)], np.uint64)
 
 int64: Any = np.int64
 """Also wraps constants for helpers, which Numba would otherwise compile again for each one."""
@@ -53,25 +54,8 @@ def _matches(typing: Any, data: Any, at: Any, value: Any) -> Any:
     return types.int64(data, types.int64, types.int64), build
 
 
-def _lowest_bit(typing: Any, mask: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), build
-
-
-def _leading_zeros(typing: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctlz(arguments[0], ir.IntType(1)(0))
-
-    return types.int64(types.uint64), build
-
-
-leading_zeros = intrinsic(_leading_zeros)
 matches = intrinsic(_matches)
 """`matches(data, at, byte)`: a bit for each of the 64 bytes from `at` that equals `byte`."""
-lowest_bit = intrinsic(_lowest_bit)
-"""The index of the lowest set bit, or 64."""
 
 
 @helper

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, islice
 
 import pyarrow as pa
@@ -20,7 +20,7 @@ from formatlab.formats.text.shapes import Shape, seek_line
 from formatlab.formats.text.stated import StatedTypes, marked_schema, states_schema
 from formatlab.threads import ordered_map
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 2 << 20
 _COLUMN_BYTES = 32 << 10
 """Each column of a block costs a few Python calls, so a wide table gets larger blocks."""
 _GLANCE_BYTES = 64 << 10
@@ -61,6 +61,7 @@ class TextReader(Reader):
         parts, whole = list(self._parts(query, given, given, own=True)), _Part(0, {})
         for part in parts:
             whole.add(part)
+        self._look_aside(query, whole)
         verdicts = self._verdicts(whole, given)
         schema = marked_schema(verdicts, query)
 
@@ -84,13 +85,14 @@ class TextReader(Reader):
         names = query.columns if self._shape.names is None else self._shape.wanted(query.columns)
         asked = query.types.names if query.types is not None else ()
         settled = names is not None and set(names) <= {*given, *asked}
-        guessing = query.guess and not settled
+        guessing = query.guess and not settled and query.columns is None
         if guessing:
             for block in islice(self._blocks(query), 1):
                 whole.add(self._part(block, query, given, {}))
         elif not settled:
             for part in self._parts(query, given, {}):
                 whole.add(part)
+            self._look_aside(query, whole)
             self._tell(whole)
         verdicts = self._verdicts(whole, given)
         schema = marked_schema(verdicts, query)
@@ -190,6 +192,15 @@ class TextReader(Reader):
                     raise
                 cells.memo.clear()
             return part
+
+    def _look_aside(self, query: Query, whole: _Part) -> None:
+        """What 1.234 means can hang on decimal commas in a column that was not asked for."""
+        if query.columns is None or not self._shape.habits.clean:
+            return
+        habits = observed(self._shape.habits, whole.evidence.values())
+        if any(decide(each, habits) != decide(each, habits._replace(commas=True)) for each in whole.evidence.values()):
+            parts = self._parts(replace(query, columns=None), {}, {})
+            self._shape.habits = observed(habits, reduce(merged, (part.evidence for part in parts)).values())
 
     def _verdicts(self, whole: _Part, given: Verdicts) -> Verdicts:
         """For every column, in the file's order."""

@@ -10,8 +10,8 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from formatlab.formats.jit import helper
-from formatlab.formats.text.machine import int64, leading_zeros
+from formatlab.formats.jit import helper, leading_zeros
+from formatlab.formats.text.machine import int64
 
 _LEAST_POWER = -292
 

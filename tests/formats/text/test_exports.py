@@ -159,8 +159,11 @@ def test_an_option_or_another_value_settles_the_doubt(save, values, options, exp
 
 
 def test_a_late_decimal_comma_puts_other_columns_in_doubt(save):
-    table = read_every_way(save("a;b\n" + "1.234;1\n" * 200_000 + "1.234;1,5\n"))
+    table = read_every_way(path := save("a;b\n" + "1.234;1\n" * 200_000 + "1.234;1,5\n"))
     assert table[-1:].to_pylist() == [{"a": "1.234", "b": 1.5}]
+    fl.convert(path, copy := path.with_suffix(".parquet"), read_options={"columns": ["a"]})
+    for alone in fl.read(path, columns=["a"]), fl.scan(path, columns=["a"]).read_all(), fl.read(copy):
+        assert alone.equals(table.select(["a"]))
 
 
 def test_a_workbook_counts_its_error_cells_and_spells_durations_in_hours(tmp_path):

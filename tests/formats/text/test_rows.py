@@ -94,6 +94,12 @@ def test_a_decimal_text_gives_the_nearest_double():
         assert table["x"].to_pylist() == list(map(float, some))
 
 
+@given(st.lists(st.from_regex(r"-?(0|[1-9][0-9]{0,9})\.[0-9]{1,20}", fullmatch=True), min_size=1, max_size=20))
+def test_a_fraction_keeps_its_digits_at_every_length(texts):
+    table = CSV_ROWS.decode("\n".join(texts).encode(), pa.schema({"x": pa.decimal128(38, 20)}), None)
+    assert table["x"].to_pylist() == list(map(Decimal, texts))
+
+
 def test_json_is_what_other_readers_expect():
     rows = [{'a"': '\0"\\é', "b": [1.5, None, float("inf")], "c": {"d": True}}]
     assert [json.loads(bytes(JSON_ROWS.encode(pa.Table.from_pylist(rows))))] == rows

@@ -23,9 +23,10 @@ def without_footer(block: Block, grammar: Grammar, count: int) -> Block:
 
 
 def refuse_footer(block: Block, grammar: Grammar) -> None:
-    few_wide_rows = 5 * block.size // max(block.records, 1)
-    records = _last_records(block, grammar, max(TAIL // 2, few_wide_rows))
-    rows = [_row(start, text, chr(grammar.delimiter)) for start, text in records if not text.startswith(b"#")]
+    few_rows = 5 * block.size // max(block.records, 1)
+    if (rows := _last_rows(block, grammar, few_rows)) and _is_ordinary(rows[-1]):
+        return
+    rows = _last_rows(block, grammar, max(TAIL // 2, few_rows))
     found: list[tuple[int, str]] = []
     while len(rows) > 1:
         last = rows.pop()
@@ -50,12 +51,23 @@ def _last_records(block: Block, grammar: Grammar, size: int) -> list[tuple[int, 
     return [(row.start + origin, tail[row.start : row.stop].rstrip(b"\r\n")) for row in rows if row.extent]
 
 
+def _last_rows(block: Block, grammar: Grammar, size: int) -> list[Row]:
+    records = _last_records(block, grammar, size)
+    return [_row(start, text, chr(grammar.delimiter)) for start, text in records if not text.startswith(b"#")]
+
+
 def _row(start: int, text: bytes, delimiter: str) -> Row:
     return next(rows_of(text.decode(errors="replace"), delimiter))._replace(start=start, stop=start + len(text))
 
 
 def _filled(row: Row) -> list[str]:
     return [text for field in row.fields if (text := unquoted(field))] or [""]
+
+
+def _is_ordinary(last: Row) -> bool:
+    """Whether it is neither a total nor a footnote, whatever lies above it."""
+    label, *rest = _filled(last)
+    return bool(rest and unquoted(last.fields[0]) and not _TOTAL.search(label))
 
 
 def _is_total(last: Row, above: list[Row]) -> bool:

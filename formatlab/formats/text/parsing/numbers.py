@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from formatlab.formats.jit import allocate, helper, kernel, load64
+from formatlab.formats.jit import allocate, helper, kernel, load64, prefetch, trailing_zeros
 from formatlab.formats.text.cells import BARE, Cells, bitmap, cached, extent, pack
-from formatlab.formats.text.machine import MINUS, PLUS, POINT, ZERO, ZEROS, byte, int64
+from formatlab.formats.text.machine import MINUS, PLUS, POINT, TENS, ZERO, ZEROS, byte, int64
 from formatlab.formats.text.parsing.words import folded, folded_word, is_missing, trimmed
 from formatlab.formats.text.shortest import nearest, shortest, without_zeros
 
@@ -49,7 +49,7 @@ class Numbers:
     def of(cls, cells: Cells) -> "Numbers | int":
         """The column as numbers, or else the first row that is none."""
         count = len(cells)
-        arrays = allocate(count, np.int64), allocate(count, np.int16), allocate(count, np.int16)
+        arrays = allocate(count, np.int64), np.empty(count, np.int16), np.empty(count, np.int16)
         row, *summary = _scan(cells.data, cells.spans, cells.json, *arrays)
         return row if row >= 0 else cls(cells, *arrays, *summary)
 
@@ -159,9 +159,9 @@ def _cast(array: pa.Array, kind: pa.DataType) -> pa.Array | int:
 
 
 @helper
-def _all_digits(lanes: int) -> bool:
-    """Whether each byte is at most 9."""
-    return (lanes | lanes + 0x0606060606060606) & ~0x0F0F0F0F0F0F0F0F == 0
+def _non_digits(lanes: int) -> int:
+    """Not 0 in the first byte that is past 9, and 0 in those before it."""
+    return (lanes | lanes + 0x0606060606060606) & ~0x0F0F0F0F0F0F0F0F
 
 
 @helper
@@ -170,6 +170,17 @@ def _eight_digits(lanes: int) -> int:
     lanes = (lanes * 2561 >> 8) & 0x00FF00FF00FF00FF
     lanes = (lanes * 6553601 >> 16) & 0x0000FFFF0000FFFF
     return lanes * 42949672960001 >> 32
+
+
+@helper
+def _with_digits(value: int, data: np.ndarray, at: int, count: int) -> int:
+    """`value` followed by the `count` digits from `at`, which are 18 at most with its own. -1 if one is no digit."""
+    wrong = 0
+    for word in range(3 if count > 8 else 1):
+        run = max(min(count - 8 * word, 8), 0)
+        lanes = (int64(load64(data, at + 8 * word)) ^ ZEROS) << 32 - 4 * run << 32 - 4 * run
+        value, wrong = value * int64(TENS[np.uint64(run)]) + _eight_digits(lanes), wrong | _non_digits(lanes)
+    return -1 if wrong else value
 
 
 @helper
@@ -183,12 +194,13 @@ def _number(data: np.ndarray, cell: int, json: bool) -> tuple[int, int, int, int
     first = at = at + (traits != PRESENT)
     digits, power, seen, significant, dropped, point = np.uint64(0), 0, 0, 0, 0, -1
     while at < stop:
-        if stop - at >= 8 and 0 < significant <= 11:
-            lanes = int64(load64(data, at)) ^ ZEROS
-            if _all_digits(lanes):
-                digits = digits * np.uint64(10**8) + np.uint64(_eight_digits(lanes))
-                at, seen, significant, power = at + 8, seen + 8, significant + 8, power - 8 * (point >= 0)
-                continue
+        lanes = int64(load64(data, at)) ^ ZEROS
+        run = min(trailing_zeros(_non_digits(lanes)) >> 3, stop - at, 19 - significant)
+        if run > 0:  # digits that cannot overflow, all at once
+            digits = digits * TENS[run] + np.uint64(_eight_digits(lanes << 64 - 8 * run))
+            significant += run - (min(trailing_zeros(lanes) >> 3, run) if significant == 0 else 0)
+            at, seen, power = at + run, seen + run, power - run * (point >= 0)
+            continue
         digit = byte(data, at) - ZERO
         if digit == POINT - ZERO and point < 0:
             point = at
@@ -245,19 +257,30 @@ def _scan(
     """Returns the first row that is no number or -1, and the column's traits and most digits around the point."""
     traits = whole = scale = 0
     for i in range(len(spans)):
+        prefetch(data, extent(spans[min(i + 16, len(spans) - 1)])[0])  # long rows put the cells pages apart
         start, stop = extent(spans[i])
-        negative = byte(data, start) == MINUS
+        negative = (byte(data, start) == MINUS) & (stop > start)
         count = stop - start - negative
-        # Up to 8 digits are checked and converted in one word, right-aligned behind zeros.
-        text = load64(data, start + negative) ^ np.uint64(ZEROS)
-        lanes = int64(text << np.uint64(64 - 8 * count & 63))
-        padded = (text & np.uint64(0xFF) == 0) & (stop - start > 1)
-        if _all_digits(lanes) & (count > 0) & (count <= 8) & (not padded):
+        # The usual numbers have up to 8 digits, and maybe a point and more. Those are converted a word at a time.
+        text = int64(load64(data, start + negative)) ^ ZEROS
+        lanes = text << (64 - 8 * count & 63)
+        padded = (text & 0xFF == 0) & (stop - start > 1)
+        mark, value, power = 0, 0, 0
+        if (_non_digits(lanes) == 0) & (count > 0) & (count <= 8) & (not padded):
             value = _eight_digits(lanes)
-            mark, value, power = PRESENT | NEGATIVE * negative, -value if negative else value, 0
-            count -= value == 0
+            mark, count = PRESENT, count - (value == 0)
         elif spans[i] == 0:
-            mark, value, power, count = NULL, 0, 0, 0
+            mark = NULL
+        else:
+            leading = trailing_zeros(_non_digits(text)) >> 3
+            point, places, count = start + negative + leading, count - leading - 1, leading - padded
+            fits = (leading > 0) & (places > 0) & (count + places <= 18) & (not padded or count == 0)
+            if fits and byte(data, point) == POINT:
+                value = _with_digits(_eight_digits(text << 64 - 8 * leading), data, point + 1, places)
+                grouped = (places == 3) & (count > 0) & (count <= 3)
+                mark, power = (value >= 0) * (PRESENT | FRACTION | UNGROUPED * (not grouped)), -places
+        if mark:
+            mark, value = mark | NEGATIVE * negative, -value if negative else value
         else:
             mark, value, power, count = _number(data, spans[i], json)
             if mark == 0:

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from formatlab.formats.jit import helper, kernel, store64
+from formatlab.formats.jit import helper, kernel, leading_zeros, store64, trailing_zeros
 from formatlab.formats.text.machine import (
     COLON,
     MINUS,
     POINT,
     QUOTE,
+    TENS,
     ZERO,
     ZEROS,
     int64,
-    leading_zeros,
-    lowest_bit,
     word,
 )
 from formatlab.formats.text.shortest import shortest
@@ -26,7 +25,6 @@ from formatlab.formats.text.shortest import shortest
 DATE, CLOCK, ZONE, QUOTES = 1, 2, 4, 8
 """The parts of a spelt time."""
 
-_TENS = np.array([10**power for power in range(20)], np.uint64)
 _TRUE, _FALSE, _NAN, _INFINITY, _NO_FRACTION = map(word, ("true", "false", "NaN", "Infinity", ".0"))
 _T, _Z, _E = b"TZe"
 _FIRST_DAY, _LAST_DAY = -719528, 2932896  # 0000-01-01 and 9999-12-31
@@ -47,15 +45,15 @@ def _eight_digits(value: Any) -> Any:
 def _put(out: np.ndarray, at: int, value: Any, least: int) -> int:
     """Write an unsigned number in at least `least` digits (1 to 24), and return where it ends."""
     group = 0
-    if value >= _TENS[8] or least > 8:
-        group = 2 if value >= _TENS[16] or least > 16 else 1
+    if value >= TENS[8] or least > 8:
+        group = 2 if value >= TENS[16] or least > 16 else 1
     while True:
         part = value
         if group:
-            part = value // _TENS[16] if group == 2 else value // _TENS[8]
-            value -= part * _TENS[8 * group]
+            part = value // TENS[16] if group == 2 else value // TENS[8]
+            value -= part * TENS[8 * group]
         digits = _eight_digits(part)
-        count = max(8 - (lowest_bit(digits) >> 3), least - 8 * group)
+        count = max(8 - (trailing_zeros(digits) >> 3), least - 8 * group)
         store64(out, at, np.uint64(digits | ZEROS) >> np.uint64(64 - 8 * count))
         at += count
         if group == 0:
@@ -104,12 +102,12 @@ def floats(bits: np.ndarray, single: bool, valid: np.ndarray, out: np.ndarray, e
             else:
                 digits, power = shortest(value, single) if value else (np.uint64(0), 0)
                 count = (64 - leading_zeros(digits)) * 1233 >> 12  # the factor is log10(2)
-                count = max(count + (digits >= _TENS[count]), 1)
+                count = max(count + (digits >= TENS[count]), 1)
                 scientific = not -4 < count + power <= 16
                 places = count - 1 if scientific else max(-power, 0)
                 if power > 0 and not scientific:
-                    digits *= _TENS[power]
-                unit = _TENS[min(places, 19)]
+                    digits *= TENS[power]
+                unit = TENS[min(places, 19)]
                 whole = digits // unit if digits >= unit else np.uint64(0)
                 at = _put(out, at, whole, int64(1))
                 store64(out, at, _NO_FRACTION)
@@ -140,8 +138,8 @@ def decimals(words: np.ndarray, scale: int, valid: np.ndarray, out: np.ndarray, 
                     carry = tail >> np.uint64(63)
                     tail = tail << np.uint64(1) | head >> np.uint64(63)
                     head <<= np.uint64(1)
-                    if carry or tail >= _TENS[19]:
-                        tail -= _TENS[19]
+                    if carry or tail >= TENS[19]:
+                        tail -= TENS[19]
                         head |= np.uint64(1)
             at = _put(out, at, head, max(scale + 1 - 19 * long, 1))
             if long:
@@ -172,7 +170,7 @@ def times(ticks: np.ndarray, places: int, parts: int, valid: np.ndarray, out: np
     first, last = (_FIRST_DAY, _LAST_DAY) if parts & DATE else (0, 0)
     for i in range(len(valid)):
         if valid[i]:
-            seconds, fraction = divmod(ticks[i], int64(_TENS[places])) if places else (ticks[i], 0)
+            seconds, fraction = divmod(ticks[i], int64(TENS[places])) if places else (ticks[i], 0)
             days = seconds // 86400
             seconds = seconds - 86400 * days & 0x1FFFF
             if not first <= days <= last:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formatlab.errors import LimitError
-from formatlab.formats.jit import allocate, helper, kernel, readable
+from formatlab.formats.jit import allocate, helper, kernel, readable, trailing_zeros
 from formatlab.formats.text.cells import BARE, DOUBLED, QUOTED, Cells, Flaw, pack
 from formatlab.formats.text.machine import (
     BACKSLASH,
@@ -17,7 +17,6 @@ from formatlab.formats.text.machine import (
     TAB,
     byte,
     int64,
-    lowest_bit,
     matches,
     prefix,
     word,
@@ -132,7 +131,7 @@ def seek_record(
     for base in range(0, size, 64):
         mask = _marks(data, base, QUOTE if quotes else LF)
         while mask:
-            at = base + lowest_bit(mask)
+            at = base + trailing_zeros(mask)
             mask &= mask - 1
             if at + 1 >= size:
                 break
@@ -192,7 +191,7 @@ def _split(
                 if byte(data, at) == QUOTE:
                     end, kind = at + 1, QUOTED
                     while True:
-                        step = lowest_bit(matches(data, end, QUOTE))
+                        step = trailing_zeros(matches(data, end, QUOTE))
                         end += step
                         if end >= size:
                             return row, _UNCLOSED, at, 0
@@ -209,14 +208,14 @@ def _split(
                         if (
                             not lenient
                             or byte(data, end - 1) == BACKSLASH
-                            or at + lowest_bit(_marks(data, at, delimiter)) < end
+                            or at + trailing_zeros(_marks(data, at, delimiter)) < end
                         ):
                             return row, _STRAY, at, 0
                         cell = 0  # as in "Heroes" (live): the quotes are part of the text
                 while mask == 0:
                     base += 64
                     mask = _marks(data, base, delimiter)
-                end = stop = base + lowest_bit(mask)
+                end = stop = base + trailing_zeros(mask)
                 mask &= mask - 1
                 if cell == 0:
                     while padded and stop > at and _is_blank(byte(data, stop - 1), delimiter):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from formatlab.errors import LimitError
-from formatlab.formats.jit import allocate, helper, kernel, load64
+from formatlab.formats.jit import allocate, helper, kernel, load64, trailing_zeros
 from formatlab.formats.text.cells import ARRAY, BARE, ESCAPED, OBJECT, QUOTED, Cells, Flaw, cached, extent, pack
 from formatlab.formats.text.machine import (
     BACKSLASH,
@@ -18,7 +18,6 @@ from formatlab.formats.text.machine import (
     SPACE,
     byte,
     int64,
-    lowest_bit,
     matches,
     prefix,
     word,
@@ -116,7 +115,7 @@ def _string_end(data: np.ndarray, at: int) -> tuple[int, int]:
     """From inside a string: its closing quote, or the line end that cuts it, and its kind."""
     kind = QUOTED
     while True:
-        step = lowest_bit(matches(data, at, QUOTE) | matches(data, at, BACKSLASH) | matches(data, at, LF))
+        step = trailing_zeros(matches(data, at, QUOTE) | matches(data, at, BACKSLASH) | matches(data, at, LF))
         at += step
         if step < 64:
             if byte(data, at) != BACKSLASH:
@@ -133,7 +132,7 @@ def _nested_end(data: np.ndarray, at: int, size: int) -> int:
         mask |= matches(data, base, OPEN_ARRAY) | matches(data, base, CLOSE_ARRAY)
         mask |= matches(data, base, OPEN_OBJECT) | matches(data, base, CLOSE_OBJECT)
         while mask:
-            at = base + lowest_bit(mask)
+            at = base + trailing_zeros(mask)
             mask &= mask - 1
             code = byte(data, at)
             if at == escaped:
