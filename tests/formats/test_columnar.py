@@ -172,3 +172,13 @@ def test_orc_read_on_several_cores_keeps_rows_and_columns_in_order(tmp_path, mon
     fl.write(table, path := tmp_path / "t.orc", stripe_size=stripe_size)
     assert_same(table, fl.read(path))
     assert_same(table.select(["e", name]), fl.read(path, columns=["e", name]))
+
+
+def test_threads_that_share_an_open_orc_file_read_the_right_values(tmp_path, monkeypatch):
+    monkeypatch.setattr(pa, "cpu_count", lambda: 3)
+    table = pa.table(dict(zip("abcdefgh", np.random.default_rng(0).integers(1 << 40, size=(8, 3 * ROWS)), strict=True)))
+    fl.write(table, path := tmp_path / "t.orc", compression="none", stripe_size=1 << 18)
+    for _ in range(5):
+        with path.open("rb") as file:
+            assert fl.read(file).equals(table)
+        assert fl.read(path.as_uri()).equals(table)

@@ -1,5 +1,6 @@
 """Reading ORC: stripes and their columns on all cores, and stripes skipped by their statistics."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -57,7 +58,7 @@ class OrcReader(IndexedReader):
         groups = [frozenset(schema.names[first::count]) for first in range(count)]
 
         def read(task: tuple[int, frozenset[str]]) -> list[pa.RecordBatch]:
-            return list(self._batches(pa.orc.ORCFile(self._source.file), [task[0]], replace(query, columns=task[1])))
+            return list(self._batches(_own_file(self._source), [task[0]], replace(query, columns=task[1])))
 
         chunks: dict[str, list[pa.Array]] = {name: [] for name in schema.names}
         for batch in chain.from_iterable(ordered_map(read, product(stripes, groups))):
@@ -89,6 +90,31 @@ class OrcReader(IndexedReader):
         return Layout(
             self._footer.codec, self.rows(), len(self._blocks), sizes, {"written by": self._file.software_version}
         )
+
+
+class _Cursor(io.RawIOBase):
+    """A position of its own in an input that threads share."""
+
+    def __init__(self, source: Input) -> None:
+        self._source = source
+        self._at = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = (0, self._at, self._source.size)[whence] + offset
+        return self._at
+
+    def read(self, size: int = -1) -> pa.Buffer:
+        data = self._source.read(self._at, self._source.size if size < 0 else size)
+        self._at += len(data)
+        return data
+
+
+def _own_file(source: Input) -> pa.orc.ORCFile:
+    """The library keeps asking for the size. A Python file answers by seeking, which would move another's read."""
+    return pa.orc.ORCFile(source.file if isinstance(source.file, pa.OSFile) else pa.PythonFile(_Cursor(source), "r"))
 
 
 def _can_pick(names: list[str]) -> bool:
