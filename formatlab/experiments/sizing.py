@@ -105,7 +105,7 @@ class Sizer:
         proxy, tiles = (guide.cell, [[rows]]) if guide else (_proxy(entry.cell), self._tiles(entry, rows))
         checked = bench.call(expected, probes.check, entry.cell, rows, path, proxy, tiles)
         if guide:
-            size, margin = self._guided(guide, rows, written.size, checked.tile_sizes[0][0])
+            size, margin = self._guided(entry, guide, rows, written.size, checked.tile_sizes[0][0])
         else:
             size, margin = self._scaled(entry, rows, written.size, checked.tile_sizes)
         entry.compared(checked.difference)
@@ -136,13 +136,19 @@ class Sizer:
         alike = (each for each in self._bench.working() if _family(each.cell) == _family(entry.cell))
         return next((each for each in alike if _is_guide(each.cell) and len(each.sized or ()) > 1.5 * len(rows)), None)
 
-    def _guided(self, guide: Entry, rows: Rows, size: int, guide_per_row: float) -> tuple[int, float]:
+    def _guided(self, entry: Entry, guide: Entry, rows: Rows, size: int, guide_per_row: float) -> tuple[int, float]:
         """The guide's size, times what this cell takes for each of the guide's bytes on the same rows."""
         assert guide.pilot
         assert guide.cell.size_bytes
         scale = guide.cell.size_bytes / (guide.pilot.empty_size + guide_per_row * len(rows))
         correction = scale * len(rows) / self._bench.sample.rows
-        return round(size * scale), round(hypot(_LEAST_MARGIN, guide.cell.size_margin or 0, (correction - 1) / 2), 4)
+        errors = [
+            _LEAST_MARGIN,
+            guide.cell.size_margin or 0,
+            (correction - 1) / 2,
+            self._short_error(entry, rows, size),
+        ]
+        return round(size * scale), round(hypot(*errors), 4)
 
     def _tiles(self, entry: Entry, rows: Rows) -> list[list[Rows]]:
         """Tiles of `rows` and, unless a like cell has sized them, of each run of the sample. None for an exact size."""
@@ -169,14 +175,18 @@ class Sizer:
         correction = whole / fmean(own)
         own_error = mean_error(own) * sqrt(max(1 - len(own) * rows.rows_in(_TILE_BYTES) / len(rows), 0))
         errors = [_LEAST_MARGIN, 2 * whole_error, 2 * own_error, (correction - 1) / 2, sample.rows_margin]
-        errors.append(_UNSEEN_MARGIN if sample.from_start else 0.0)
-        # Short files cost more a row. What the pilot's file lost by that bounds what this one still loses.
+        errors += [_UNSEEN_MARGIN if sample.from_start else 0.0, self._short_error(entry, rows, size)]
+        body = max(size - pilot.empty_size, 0)
+        return round(size - body + body * sample.rows / len(rows) * correction), round(hypot(*errors), 4)
+
+    def _short_error(self, entry: Entry, rows: Rows, size: int) -> float:
+        """Short files cost more a row. What the pilot's file lost by that bounds what this one still loses."""
+        pilot = entry.pilot
+        assert pilot
         shortness = abs(pilot.size / pilot.rows / (size / len(rows)) - 1)
         if len(rows) < 8 * pilot.rows:
             shortness = max(shortness, _SHORT_COLUMNS if entry.cell.columnar else _SHORT_ROWS)
-        errors.append(1.5 * shortness * sqrt(pilot.rows / len(rows) * max(1 - len(rows) / sample.rows, 0)))
-        body = max(size - pilot.empty_size, 0)
-        return round(size - body + body * sample.rows / len(rows) * correction), round(hypot(*errors), 4)
+        return 1.5 * shortness * sqrt(pilot.rows / len(rows) * max(1 - len(rows) / self._bench.sample.rows, 0))
 
 
 def _family(cell: Cell) -> str:
