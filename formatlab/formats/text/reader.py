@@ -61,7 +61,7 @@ class TextReader(Reader):
         parts, whole = list(self._parts(query, given, given, own=True)), _Part(0, {})
         for part in parts:
             whole.add(part)
-        self._look_aside(query, whole)
+        self._look_aside(query, whole, given)
         verdicts = self._verdicts(whole, given)
         schema = marked_schema(verdicts, query)
 
@@ -85,14 +85,15 @@ class TextReader(Reader):
         names = query.columns if self._shape.names is None else self._shape.wanted(query.columns)
         asked = query.types.names if query.types is not None else ()
         settled = names is not None and set(names) <= {*given, *asked}
-        guessing = query.guess and not settled and query.columns is None
+        guessing = query.guess and not settled
         if guessing:
             for block in islice(self._blocks(query), 1):
                 whole.add(self._part(block, query, given, {}))
         elif not settled:
             for part in self._parts(query, given, {}):
                 whole.add(part)
-            self._look_aside(query, whole)
+        self._look_aside(query, whole, given)
+        if not (settled or guessing):
             self._tell(whole)
         verdicts = self._verdicts(whole, given)
         schema = marked_schema(verdicts, query)
@@ -193,9 +194,9 @@ class TextReader(Reader):
                 cells.memo.clear()
             return part
 
-    def _look_aside(self, query: Query, whole: _Part) -> None:
-        """What 1.234 means can hang on decimal commas in a column that was not asked for."""
-        if query.columns is None or not self._shape.habits.clean:
+    def _look_aside(self, query: Query, whole: _Part, given: Verdicts) -> None:
+        """What 1.234 means can hang on decimal commas in a column that was not surveyed."""
+        if (query.columns is None and not given) or not self._shape.habits.clean:
             return
         habits = observed(self._shape.habits, whole.evidence.values())
         if any(decide(each, habits) != decide(each, habits._replace(commas=True)) for each in whole.evidence.values()):

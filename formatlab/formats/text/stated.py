@@ -78,6 +78,8 @@ class StatedTypes:
     def _styles(self, fields: dict[str, pa.Field], literal: bool) -> dict[str, str]:
         """The spellings of columns whose types are stated, from the options and the first rows."""
         habits, block, styles = self._shape.habits, next(self._glances(Query())), {}
+        if literal:  # our own files with semicolons have decimal points
+            habits = habits._replace(semicolons=False)
         with self._text.naming_lines(block.offset):
             block.check_text()
             columns = self._shape.split(block, frozenset(fields), literal).columns

@@ -3,7 +3,7 @@
 import io
 import re
 from datetime import timedelta
-from functools import partial
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +13,7 @@ from formatlab.codecs import CODECS
 from formatlab.codecs.streams import open_reader
 from formatlab.errors import DataError, UsageError, unknown
 from formatlab.formats.base import Input
+from formatlab.formats.text.dialect.sample import Look, look
 from formatlab.formats.text.options import ExcelOptions
 
 _LOCAL_NUMBER = re.compile(r"\W*\d[\d.' ]*(?:,\d+|\.\d{3}\.\d{3})\W*")
@@ -30,11 +31,8 @@ def sheet_as_csv(source: Input, options: ExcelOptions) -> tuple[str, Input, tupl
         rows = cells.to_python(preserve_errors=True)
     except CalamineError as error:
         raise DataError(f"the workbook cannot be read ({error}); save it again, without a password") from None
-    commas = not options.decimal and any(
-        _LOCAL_NUMBER.fullmatch(cell) for row in rows for cell in row if isinstance(cell, str)
-    )
-    spelt = partial(_spelt, point=options.decimal or ".", commas=commas)
-    text = ("\n" * cells.start[0] + "".join(",".join(map(spelt, row)) + "\n" for row in rows)).encode()
+    points, doubts = repeat(options.decimal or "."), repeat(False) if options.decimal else _in_doubt(rows)
+    text = ("\n" * cells.start[0] + "".join(",".join(map(_spelt, row, points, doubts)) + "\n" for row in rows)).encode()
     others = sheet is None and len(visible) > 1
     notes: tuple[str, ...] = (f"sheet {name!r} is read, of {len(visible)}; --sheet chooses another",) if others else ()
     if errors := sum(list(map(type, row)).count(CellError) for row in rows):
@@ -63,11 +61,22 @@ def _named(sheet: str | int, names: list[str]) -> str:
     raise UsageError(unknown("sheet", sheet, names))
 
 
-def _spelt(value: object, point: str, commas: bool) -> str:
+def _in_doubt(rows: list[list[Any]]) -> list[bool]:
+    """For each column, whether text such as 2,5 could make its number 1.234 pass for 1234. Among words it cannot."""
+    texts = [[cell for cell in column if cell and isinstance(cell, str)] for column in zip(*rows, strict=True)]
+    local = [any(map(_LOCAL_NUMBER.fullmatch, column)) for column in texts]
+    if not any(local):
+        return local
+    return [
+        own or sum(look(text) == Look.WORD for text in column) < 2 for own, column in zip(local, texts, strict=True)
+    ]
+
+
+def _spelt(value: object, point: str, in_doubt: bool) -> str:
     """A workbook holds every number as a double, so a whole one is spelt as an integer."""
     if isinstance(value, float):
         value = int(value) if value.is_integer() and abs(value) < 2**53 else repr(value).replace(".", point)
-        if commas and _LIKE_THOUSANDS.fullmatch(str(value)):  # beside the text 2,5 it would pass for 1234
+        if in_doubt and _LIKE_THOUSANDS.fullmatch(str(value)):
             value = f"{value}0"
     elif isinstance(value, timedelta):  # in hours, as a sheet shows it
         hours, rest = divmod(abs(value), timedelta(hours=1))

@@ -154,16 +154,33 @@ def test_a_doubtful_column_stays_text_with_a_note(save, values):
     ],
 )
 def test_an_option_or_another_value_settles_the_doubt(save, values, options, expected):
-    path = save("k;v\n" + "".join(f"x;{value}\n" for value in values.split("|")))
+    path = save("k\tv\n" + "".join(f"x\t{value}\n" for value in values.split("|")))
     assert fl.read(path, **options)["v"].to_pylist() == expected
 
 
+def test_semicolons_put_a_point_before_three_digits_in_doubt(save):
+    table, notes = read_with_notes(path := save("town;people\nUlm;52.627\nAu;2.500\n"))
+    assert table["people"].to_pylist() == ["52.627", "2.500"]
+    assert "--decimal" in notes
+    assert fl.read(path, decimal=",")["people"].to_pylist() == [52627, 2500]
+    assert fl.read(path, schema=pa.schema({"people": pa.float64()}))["people"].to_pylist() == [52.627, 2.5]
+    assert fl.read(save("a;b\n0.5;52.627\n1;2.500\n"))["b"].to_pylist() == [52.627, 2.5]
+
+
+@pytest.mark.parametrize("header", ["price\n", ""])
+def test_one_column_with_decimal_commas(save, header):
+    assert fl.read(save(header + "1,5\n2\n1.234,25\n"), decimal=",").column(0).to_pylist() == [1.5, 2, 1234.25]
+
+
 def test_a_late_decimal_comma_puts_other_columns_in_doubt(save):
-    table = read_every_way(path := save("a;b\n" + "1.234;1\n" * 200_000 + "1.234;1,5\n"))
+    table = read_every_way(path := save("a\tb\n" + "1.234\t1\n" * 200_000 + "1.234\t1,5\n"))
     assert table[-1:].to_pylist() == [{"a": "1.234", "b": 1.5}]
     fl.convert(path, copy := path.with_suffix(".parquet"), read_options={"columns": ["a"]})
     for alone in fl.read(path, columns=["a"]), fl.scan(path, columns=["a"]).read_all(), fl.read(copy):
         assert alone.equals(table.select(["a"]))
+    fl.convert(path, copy, overwrite=True, read_options={"types": {"b": "string"}})
+    for beside in fl.read(path, types={"b": "string"}), fl.read(copy):
+        assert beside["a"].equals(table["a"])
 
 
 def test_a_workbook_counts_its_error_cells_and_spells_durations_in_hours(tmp_path):
@@ -192,9 +209,9 @@ def test_joined_files_in_a_folder_whose_types_widen(tmp_path):
 
 def test_a_number_cell_never_passes_for_thousands(tmp_path):
     book = openpyxl.Workbook()
-    for row in ["numbers", "texts", "both"], [1.234, "1,5", 1.234], [2.345, "2,5", "2,5"]:
+    for row in ["numbers", "texts", "both", "codes"], [1.234, "1,5", 1.234, 1.125], [2.345, "2,5", "2,5", "x"]:
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
-    expected = {"numbers": [1.234, 2.345], "texts": [1.5, 2.5], "both": ["1.2340", "2,5"]}
+    expected = {"numbers": [1.234, 2.345], "texts": [1.5, 2.5], "both": ["1.2340", "2,5"], "codes": ["1.125", "x"]}
     assert fl.read(tmp_path / "t.xlsx").to_pydict() == expected
     assert fl.read(tmp_path / "t.xlsx", decimal=",")["both"].to_pylist() == [1.234, 2.5]

@@ -12,6 +12,7 @@ _DELIMITERS = ",;\t|\x01"
 """The last is Hive's."""
 _ROWS = 40
 _QUOTED_NUMBER = re.compile(r'"-?\d[-\d./]*"')
+_DECIMAL_POINT = re.compile(r"-?(?![1-9]\d{0,2}\.\d{3}$)[\d,]*\.\d+")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,(?:\d\d?|\d{4,})")
 
 
@@ -26,6 +27,8 @@ class Dialect:
     padded: bool = False
     commas: bool = False
     """Whether some value has a decimal comma."""
+    semicolons: bool = False
+    """Whether semicolons separate the fields, and no value has what must be a decimal point."""
     notes: tuple[str, ...] = ()
 
 
@@ -40,6 +43,8 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     for candidate in delimiter or [each for each in _DELIMITERS if each == "," or each in text]:
         filled = (row for row in rows_of(text, candidate, at) if row.extent and (whole or row.stop < len(text)))
         samples[candidate] = list(islice(filled, _ROWS if options.clean else 1))
+    if not delimiter and options.decimal == "," and _is_one_column(samples[","]):
+        return sniff(text, whole, ";", options)
     delimiter = max(samples, key=lambda candidate: _score(samples[candidate], candidate))
     rows = samples[delimiter]
     if not whole and len(rows) < (5 if options.clean and len(text) < 1 << 20 else 1):
@@ -68,8 +73,11 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     quoted = _quotes_all(body)
     fields = (unquoted(field) if quoted else field.strip() for row in body for field in row.fields if "," in field)
     commas = options.clean and any(map(_DECIMAL_COMMA.fullmatch, fields))
+    points = (_DECIMAL_POINT.fullmatch(unquoted(field)) for row in body for field in row.fields)
+    semicolons = options.clean and delimiter == ";" and not any(points)
     start = first.stop if header else first.start
-    return Dialect(delimiter, names, start, text[first.start : start].rstrip("\r\n"), padded, commas, tuple(notes))
+    spelt = text[first.start : start].rstrip("\r\n")
+    return Dialect(delimiter, names, start, spelt, padded, commas, semicolons, tuple(notes))
 
 
 def _score(rows: list[Row], delimiter: str) -> tuple[bool, bool, float, bool, int]:
@@ -84,6 +92,12 @@ def _score(rows: list[Row], delimiter: str) -> tuple[bool, bool, float, bool, in
         return False, False, 0, False, 0  # one column, whose values hold this sign
     tidy = all(field.count('"') % 2 == 0 for field in top.fields)
     return True, tidy, (counts.count(width) + (counts[0] == width)) / len(counts), delimiter != ",", width
+
+
+def _is_one_column(rows: list[Row]) -> bool:
+    """Whether each comma that cut these rows is a decimal one."""
+    cut = [",".join(row.fields) for row in rows if row.fields[1:]]
+    return bool(cut) and all(re.fullmatch(r"\s*-?[\d.]+,\d+\s*", line) for line in cut)
 
 
 def _quotes_all(rows: list[Row]) -> bool:

@@ -18,6 +18,8 @@ class Habits(NamedTuple):
     date_order: str | None = None
     commas: bool = False
     """Some column has decimal commas, so 1.234 may be a thousand and more."""
+    semicolons: bool = False
+    """The same doubt, from the separator that goes with decimal commas."""
 
 
 class Place(NamedTuple):

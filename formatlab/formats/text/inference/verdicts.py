@@ -57,7 +57,7 @@ def _decide_number(fits: dict[str, Fit], habits: Habits) -> Verdict:
     if style not in fits:
         return Verdict(pa.string(), doubt=f"its decimal mark is not {style!r}; check --decimal", unreadable=True)
     grouped = habits.clean and fits[style].traits & numbers.WHOLE and fits[style].traits & numbers.ROUND
-    if fits.get(PLAIN) == fits[style] and (habits.decimal or not (habits.commas or grouped)):
+    if fits.get(PLAIN) == fits[style] and (habits.decimal or not (habits.commas or habits.semicolons or grouped)):
         style = PLAIN
     elif not habits.decimal and {".", ","} <= fits.keys() and (fits["."].traits | fits[","].traits) & numbers.FRACTION:
         doubt = "its mark is ambiguous, for decimals or for thousands; settle it with --decimal . or --decimal ,"

@@ -42,7 +42,7 @@ class Delimited(Shape):
         with text.naming_lines(0):
             Block(np.frombuffer(top, np.uint8), self.start).check_text()
         self.names, self.notes, self.weight = dialect.names, dialect.notes, len(dialect.names)
-        self.habits = Habits(options.clean, options.decimal, options.date_order, dialect.commas)
+        self.habits = Habits(options.clean, options.decimal, options.date_order, dialect.commas, dialect.semicolons)
         self.details = {"delimiter": repr(dialect.delimiter), "header": "yes" if dialect.header else "no"}
         self.splittable = not options.footer
         self._options = options
