@@ -18,7 +18,7 @@ from formatlab.errors import DataError, SchemaError, UsageError
 from formatlab.io.sorting import is_sortable
 from formatlab.io.stored import load_json, save_json
 from formatlab.schema.filters import comparable
-from formatlab.schema.types import children, kind, walk
+from formatlab.schema.types import kind
 
 VERSION = 1
 
@@ -78,19 +78,29 @@ class Plan:
         save_json(self, Path(path).expanduser())
 
     def check(self, stored: pa.Schema) -> None:
-        """Refuse a table, given by its stored schema, whose columns differ in more than order, width or unit."""
+        """Refuse a table, given by its stored schema, whose columns differ in more than order, width or unit.
+
+        A column that was empty then, or is now, fits any type.
+        """
         found = plan_columns(stored)
         differences = [f"{path!r} is missing" for path in self.columns if path not in found]
         for path, have in found.items():
-            if (want := self.columns.get(path)) != have:
-                differences.append(f"{path!r} is {have}, not {want}" if want else f"{path!r} is new")
+            if (want := self.columns.get(path)) is None:
+                differences.append(f"{path!r} is new")
+            elif want != have and "null" not in (want, have):
+                differences.append(f"{path!r} is {have}, not {want}")
         if differences:
             more = len(differences) - _SHOWN_DIFFERENCES
             shown = "; ".join(differences[:_SHOWN_DIFFERENCES]) + (f"; and {more:,} more" if more > 0 else "")
-            raise PlanMismatch(f"the plan was made for other columns ({shown}); match them, or tune again on this data")
-        for name in self.sort_by:
+            remedy = "match them with --columns and --types, or tune again on this data"
+            raise PlanMismatch(f"the plan was made for other columns ({shown}); {remedy}")
+        for name in self.sort_keys(stored):
             if name not in stored.names or not is_sortable(stored.field(name).type):
                 raise PlanMismatch(f"the plan sorts by {name!r}, which is no column that can be sorted; tune again")
+
+    def sort_keys(self, stored: pa.Schema) -> list[str]:
+        """`sort_by`, without the columns that are empty in this table."""
+        return [name for name in self.sort_by if name not in stored.names or stored.field(name).type != pa.null()]
 
     def code(self) -> str:
         """Python that writes a `table` to `data.parquet` in the same way, with pyarrow alone."""
@@ -131,10 +141,9 @@ def is_awkward(type_: pa.DataType) -> bool:
 
 def plan_columns(stored: pa.Schema) -> dict[str, str]:
     """`Plan.columns`. A name with a dot can spell a nested leaf's path; that path is then `ambiguous`."""
-    from formatlab.formats.parquet.writer import leaf_paths
+    from formatlab.formats.parquet.writer import leaf_types
 
-    types = (leaf.type for leaf in walk(stored) if not children(leaf.type))
     columns: dict[str, str] = {}
-    for path, type_ in zip(leaf_paths(stored), types, strict=True):
+    for path, type_ in leaf_types(stored):
         columns[path] = "ambiguous" if path in columns else family(type_)
     return columns

@@ -141,8 +141,8 @@ class TableWriter:
             format_, sink = self._target.format, pa.PythonFile(self._outlet, "w")
             assert format_.writer is not None
             writer = format_.writer(sink, self._stored, self._target.compression, self._target.options)
-            if self._target.plan and self._target.plan.sort_by:
-                writer = SortingWriter(writer, self._target.plan.sort_by)
+            if self._target.plan and (keys := self._target.plan.sort_keys(self._stored)):
+                writer = SortingWriter(writer, keys)
             self._adapter = writer, Recoding(self._stored)
         return self._adapter
 

@@ -79,6 +79,15 @@ def test_other_columns_are_refused_before_anything_is_written(table, message, tm
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("name", ["id", "name"])
+def test_a_column_that_was_or_is_empty_fits(name, tmp_path):
+    empty = TABLE.set_column(TABLE.column_names.index(name), name, pa.nulls(3))
+    fl.write(TABLE, path := tmp_path / "t.parquet", plan=plan_for(empty))
+    assert_same(TABLE, fl.read(path))
+    fl.write(empty, path, plan=replace(PLAN, sort_by=[name], options={"column_encoding": {name: "DELTA_BYTE_ARRAY"}}))
+    assert_same(empty, fl.read(path))
+
+
 def test_other_widths_orders_and_metadata_are_kept(tmp_path):
     schema = pa.schema({"name": pa.large_string(), "id": pa.int32(), "tags": pa.list_(pa.float32())}, {"by": "us"})
     table = TABLE.select(schema.names).cast(schema)

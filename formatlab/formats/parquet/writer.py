@@ -1,7 +1,7 @@
 """Writing Parquet, with page checksums."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, Literal
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ from formatlab.errors import UsageError, unknown
 from formatlab.formats import FORMATS
 from formatlab.formats.base import Writer
 from formatlab.formats.chunks import BackgroundWriter, Chunker
-from formatlab.schema.types import walk
+from formatlab.schema.types import children, walk
 
 ROW_GROUP_BYTES = 96 << 20
 """A row group ends at this size in memory, if `row_group_size` does not end it sooner."""
@@ -46,6 +46,9 @@ class WriteOptions:
 
 
 def open_writer(sink: pa.NativeFile, schema: pa.Schema, compression: Compression, options: WriteOptions) -> Writer:
+    if options.column_encoding:  # a column of the null type has no values, and refuses most encodings
+        empty = {path for path, type_ in leaf_types(schema) if pa.types.is_null(type_)}
+        options = replace(options, column_encoding={p: e for p, e in options.column_encoding.items() if p not in empty})
     settings = pyarrow_settings(compression, options, lambda: leaf_paths(schema))
     settings["store_schema"] = options.store_schema or needs_arrow_schema(schema)
     rows = settings.pop("row_group_size")
@@ -92,6 +95,11 @@ def _bare_footer(schema: pa.Schema) -> pq.FileMetaData:
 def leaf_paths(schema: pa.Schema) -> list[str]:
     """Parquet's names for the leaves of a stored schema, such as `tags.list.element`."""
     return [column.path for column in _bare_footer(schema).schema]
+
+
+def leaf_types(schema: pa.Schema) -> Iterable[tuple[str, pa.DataType]]:
+    """Each leaf's path and type."""
+    return zip(leaf_paths(schema), (leaf.type for leaf in walk(schema) if not children(leaf.type)), strict=True)
 
 
 def needs_arrow_schema(schema: pa.Schema) -> bool:
