@@ -64,15 +64,17 @@ def test_mishaps_get_one_line(evolve, tmp_path):
         assert (status, shown.count("\n"), name in shown, cause in shown) == (1, 1, True, True)
 
 
-def test_changed_enum_symbols_do_not_pass_for_no_change(evolve, tmp_path):
+@pytest.mark.parametrize(("in_map", "path"), [(False, "suit"), (True, "suit.value")])
+def test_changed_enum_symbols_do_not_pass_for_no_change(evolve, tmp_path, in_map, path):
     def schema(*symbols):
         enum = {"type": "enum", "name": "Suit", "symbols": list(symbols)}
-        return {"type": "record", "name": "Card", "fields": [{"name": "suit", "type": ["null", enum]}]}
+        kind = {"type": "map", "values": enum} if in_map else enum
+        return {"type": "record", "name": "Card", "fields": [{"name": "suit", "type": ["null", kind]}]}
 
     with (tmp_path / "old.avro").open("wb") as file:
-        fastavro.writer(file, schema("CLUBS", "HEARTS"), [{"suit": "CLUBS"}])
+        fastavro.writer(file, schema("CLUBS", "HEARTS"), [{"suit": None}])
     (tmp_path / "new.avsc").write_text(json.dumps(schema("CLUBS", "SPADES")))
-    assert "the enum in 'suit' changes its symbols (HEARTS, SPADES)" in " ".join(
+    assert f"the enum in '{path}' changes its symbols (HEARTS, SPADES)" in " ".join(
         evolve("old.avro", "new.avsc")[1].split()
     )
     assert "enum" not in evolve("new.avsc", "new.avsc")[1]

@@ -76,8 +76,8 @@ def enum_symbols(root: Node) -> dict[Path, set[str]]:
 def _fields(node: Node, path: Path) -> Iterator[tuple[Path, dict[str, Any], Node]]:
     for index, child in enumerate(node.children):
         here = (*path, node.type.field(index).name) if node.kind == "record" else path
-        if node.declarations:
-            yield here, node.declarations[index], child
+        if node.kind == "record":
+            yield here, node.declarations[index] if node.declarations else {}, child
         yield from _fields(child, here)
 
 
