@@ -1,4 +1,4 @@
-"""Amounts as people type them: `30s`, `5min`, `500GB`."""
+"""Amounts as people type them: `30s`, `5min`, `500GB`, `2 rows`."""
 
 import math
 import re
@@ -14,6 +14,10 @@ _BYTES = {"b": 1.0} | {
     for ending, base in (("", 1000), ("b", 1000), ("ib", 1024))
 }
 _SECONDS = {"s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def parse_bytes(what: str, value: object) -> float:

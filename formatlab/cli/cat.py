@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from formatlab.cli.options import Columns, Sources, Where, reading_options, split_list
+from formatlab.errors import DataError
 
 
 @reading_options
@@ -21,5 +22,7 @@ def cat(
     from formatlab import scan, write
 
     rows = scan(files, columns=split_list(columns), filter=where, head=head, **reading)
+    if not rows.schema.names:
+        raise DataError(f"{files[0]}: no row holds a column; check that the file was saved whole")
     with suppress(BrokenPipeError):  # the reader has seen enough
         write(rows, "-", format="csv" if csv else "jsonl")

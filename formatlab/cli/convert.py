@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from formatlab.cli.console import console, say
 from formatlab.cli.options import Columns, Sources, Where, json_or_text, reading_options, split_list, split_pair
+from formatlab.units import counted
 
 
 @reading_options
@@ -40,7 +41,7 @@ def convert(
             progress=progress,
             **options,
         )
-    say(f"{dest}: {written.rows:,} rows, {written.bytes:,} bytes")
+    say(f"{dest}: {counted(written.rows, 'row')}, {counted(written.bytes, 'byte')}")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from formatlab.cli.console import console, printable
 from formatlab.cli.options import option_group, split_list, split_pair
@@ -57,11 +57,15 @@ def report(
     """Decide and report again from a saved run, without measuring."""
     from formatlab.experiments.results import load_results
 
-    present(load_results(folder), out or (folder if folder.is_dir() else folder.parent), choices)
+    if not present(load_results(folder), out or (folder if folder.is_dir() else folder.parent), choices):
+        raise Exit(1)
 
 
-def present(results: "Results", folder: Path, choices: dict[str, Any]) -> None:
-    """Print the screen, then write the reports, so that the answer does not wait for the charts."""
+def present(results: "Results", folder: Path, choices: dict[str, Any]) -> bool:
+    """Print the screen, then write the reports, so that the answer does not wait for the charts.
+
+    Returns whether there is a decision.
+    """
     from formatlab.reports.choices import Choices
     from formatlab.reports.files import write_reports
     from formatlab.reports.findings import find
@@ -74,6 +78,7 @@ def present(results: "Results", folder: Path, choices: dict[str, Any]) -> None:
     finally:  # also when the reader of a pipe has left
         page = write_reports(findings, folder)
     _show(f"Report: {printable(page)}")
+    return findings.decision.ranking.winner is not None
 
 
 def _show(text: str, style: str = "") -> None:

@@ -102,9 +102,11 @@ def run(
                 folder.rmdir()
     if not results.method.interrupted and not any(cell.status == "ok" and cell.lossless for cell in results.cells):
         raise FormatlabError(f"no cell gave the data back unchanged; the reasons are in {folder / 'results.json'}")
-    present(results, folder, {"readers": tuple(experiment.readers), **choices})
+    decided = present(results, folder, {"readers": tuple(experiment.readers), **choices})
     if results.method.interrupted:
         raise Exit(_INTERRUPTED)
+    if not decided:
+        raise Exit(1)
 
 
 _CLAIM = ".running"

@@ -7,6 +7,7 @@ from rich import progress as bars
 from formatlab.cli.console import console, printable, say
 from formatlab.experiments.progress import Progress
 from formatlab.experiments.results import Cell, Dataset
+from formatlab.units import counted
 
 _SHOWN_COLUMNS = 40
 
@@ -33,7 +34,7 @@ class Display(Progress):
 
     def loaded(self, dataset: Dataset) -> None:
         about = "about " if dataset.rows_estimated else ""
-        say(f"{dataset.name}: {about}{dataset.rows:,} rows, {len(dataset.columns):,} columns")
+        say(f"{dataset.name}: {about}{counted(dataset.rows, 'row')}, {counted(len(dataset.columns), 'column')}")
         shown = [f"{printable(column.name)}: {column.type}" for column in dataset.columns[:_SHOWN_COLUMNS]]
         say("  " + ", ".join(shown) + (", ..." if dataset.columns[_SHOWN_COLUMNS:] else ""))
 

@@ -148,7 +148,8 @@ class Dataset:
         for name in (*(request.columns or ()), *(each.column for each in request.filter), *request.types):
             if name not in whole.names and (request.needed is None or name in request.needed):
                 everything = self._schema_of(self.pieces[0], replace(request, columns=None, filter=(), head=1000))
-                raise UsageError(f"{self.pieces[0].name}: {unknown('column', name, everything.names)}")
+                with naming(self.pieces[0].name):
+                    raise UsageError(unknown("column", name, everything.names))
         _note_differences([schema for schema in renamed if schema != whole], whole, request.resolver)
         return self._bound(_with_types(whole, request, strict=False))
 
@@ -206,7 +207,7 @@ def _note_differences(schemas: list[pa.Schema], whole: pa.Schema, resolver: Reso
         f.name: None for schema in schemas for f in schema if f.name in text and kind(f.type) not in ("text", "null")
     }
     if mixed:
-        note(f"read as text because the files disagree on the type: {', '.join(map(repr, mixed))}")
+        note(f"read as text because parts of the input disagree on the type: {', '.join(map(repr, mixed))}")
 
 
 def _first_rows(steps: Iterator[pa.Schema | pa.RecordBatch], head: int | None) -> Iterator[pa.RecordBatch]:

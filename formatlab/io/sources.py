@@ -169,7 +169,8 @@ def _root(pattern: str) -> str:
 
 
 def _is_hidden(name: str) -> bool:
-    return (name.startswith((".", "_")) and ("=" not in name or name.startswith("."))) or name.endswith("_$folder$")
+    """`~$` starts the lock file of an open workbook."""
+    return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name) or name.endswith("_$folder$")
 
 
 def _refuse_table_log(names: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from formatlab.experiments.results import Results
 from formatlab.reports import words
 from formatlab.reports.choices import Assumptions, Choices
 from formatlab.reports.entries import Entry, Work
+from formatlab.units import counted
 
 YEAR = 365
 
@@ -91,14 +92,14 @@ def cluster_verdict(results: Results, winner: Entry | None, choices: Choices) ->
 
     needed = scan > choices.window and cores > machine.cores
     if needed:
-        verdict = f"Yes, or one machine with about {words.counted(cores, 'core')}; this one has {machine.cores}."
+        verdict = f"Yes, or one machine with about {counted(cores, 'core')}; this one has {machine.cores}."
     elif scan > choices.window:
         verdict = f"No, if the scan is spread over {cores} of this machine's {machine.cores} cores."
     else:
         verdict = "No, but you need more storage." if too_large else "No."
 
     took = words.marked(words.duration(scan), scale.factor != 1 or winner.read.scaled)
-    speed = f"A full scan of {scale.text} takes {took} here on {words.counted(threads, 'thread')}."
+    speed = f"A full scan of {scale.text} takes {took} here on {counted(threads, 'thread')}."
     room: dict[str, bool] = {}
     if machine.memory_bytes is not None:
         fits = loaded <= machine.memory_bytes
@@ -112,7 +113,7 @@ def cluster_verdict(results: Results, winner: Entry | None, choices: Choices) ->
         ] = not too_large
     limit = _limit(dataset.source_bytes, winner.read.time.median, choices)
     reasons = [speed, *room, *limit]
-    fits_and_scans = f"It fits in memory and on disk, and scans in {took} on {words.counted(threads, 'thread')}."
+    fits_and_scans = f"It fits in memory and on disk, and scans in {took} on {counted(threads, 'thread')}."
     plain = list(room.values()) == [True, True] and scale.factor == 1
     return Cluster(needed, verdict, reasons, [fits_and_scans, *limit] if plain else reasons)
 
@@ -124,6 +125,6 @@ def _limit(source_bytes: int, scan_seconds: float, choices: Choices) -> list[str
     text = f"At that speed, {window} is enough for up to ~{words.size(limit)} of input"
     if choices.daily_size and (spare := limit - (choices.total_size or source_bytes)) > 0:
         days = spare / choices.daily_size
-        away = words.counted(int(days), "day") if days < 2 * YEAR else f"{words.number(days / YEAR, 2)} years"
+        away = counted(int(days), "day") if days < 2 * YEAR else f"{words.number(days / YEAR, 2)} years"
         text += f", which you reach in {away}"
     return [f"{text}."]

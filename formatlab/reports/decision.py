@@ -13,6 +13,7 @@ from formatlab.reports.choices import Choices
 from formatlab.reports.entries import Entry, checked_readers
 from formatlab.reports.goals import GOALS, READ, SIZE, WRITE, Criterion
 from formatlab.reports.ranking import CLOSE, Ranking, clearly_better, rank
+from formatlab.units import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +135,7 @@ def _why_none(results: Results, excluded: dict[Entry, str]) -> str:
     if not results.dataset.rows:
         return "The input has no rows, so there is nothing to compare."
     if excluded:
-        return f"No cell can win, because {words.listed(excluded.values(), 3, 'or')}."
+        return f"No cell can win. For each, {words.listed(excluded.values(), 3, 'or')}."
     if reasons := [cell.reason for cell in results.cells if cell.status == "failed" and cell.reason]:
         return f"No cell could be measured. The first failure: {words.sentence(words.shortened(reasons[0], 200))}"
     return "The run stopped before it measured a cell." if results.method.interrupted else "No cell could be measured."
@@ -150,7 +151,7 @@ def _reason(results: Results, winner: Entry) -> str:
         f"{verb} in {work.time_text}" for verb, work in (("writes", winner.write), ("reads", winner.read)) if work
     ]
     if winner.projection and winner.projection.bytes is not None and results.method.projections:
-        columns = words.counted(len(results.method.projections[0]), "column")
+        columns = counted(len(results.method.projections[0]), "column")
         speeds.append(f"fetches {winner.projection.bytes_text} for {columns}")
     return f"{text}. It {words.listed(speeds)}." if speeds else f"{text}."
 

@@ -9,6 +9,7 @@ from formatlab.reports.choices import Choices
 from formatlab.reports.costs import Cluster, cluster_verdict
 from formatlab.reports.decision import Recommendation, decide
 from formatlab.reports.entries import Entry, entries_of, label_of, stock_reads, title_of
+from formatlab.units import counted
 
 SHORTLIST = 8
 
@@ -49,14 +50,14 @@ def find(results: Results, choices: Choices) -> Findings:
     scores = decision.ranking.scores
     entries = [*scores, *sorted((entry for entry in entries if entry not in scores), key=lambda entry: entry.size)]
     dataset = results.dataset
-    rows = words.marked(words.counted(dataset.rows, "row"), dataset.rows_estimated)
+    rows = words.marked(counted(dataset.rows, "row"), dataset.rows_estimated)
     return Findings(
         results=results,
         choices=choices,
         decision=decision,
         entries=entries,
         shortlist=_shortlist(entries),
-        subject=f"{rows}, {words.counted(len(dataset.columns), 'column')}, {words.size(dataset.source_bytes)}",
+        subject=f"{rows}, {counted(len(dataset.columns), 'column')}, {words.size(dataset.source_bytes)}",
         survival=_survival(entries, dataset.rows),
         hazards=_hazards(results, decision.ranking.winner),
         cluster=cluster_verdict(results, decision.ranking.winner, choices),
@@ -84,7 +85,7 @@ def _survival(entries: list[Entry], rows: int) -> str:
         return f"{what} survived: {cells} kept every value, type and the order.{rest}"
     why = f" {lossy[0].label}: {words.sentence(words.shortened(why, 160))}" if (why := lossy[0].cell.reason) else ""
     names = words.listed((entry.label for entry in lossy), 3)
-    return f"Data changed in {len(lossy)} of {words.counted(len(checked), 'cell')}, which cannot win: {names}.{why}"
+    return f"Data changed in {len(lossy)} of {counted(len(checked), 'cell')}, which cannot win: {names}.{why}"
 
 
 def _hazards(results: Results, winner: Entry | None) -> list[str]:
@@ -121,6 +122,6 @@ def _estimates(results: Results, entries: list[Entry]) -> list[str]:
 def _gaps(results: Results) -> list[str]:
     lines = ["The run was interrupted, so this is only what it had measured."] if results.method.interrupted else []
     if failed := [label_of(cell) for cell in results.cells if cell.status == "failed"]:
-        lines.append(f"{words.counted(len(failed), 'cell')} failed: {words.listed(failed, 3)}.")
+        lines.append(f"{counted(len(failed), 'cell')} failed: {words.listed(failed, 3)}.")
     skipped = (text if "skipped" in text.lower() else f"Skipped: {text}" for text in results.skipped)
     return [*lines, *map(words.sentence, [*(f"Warning: {text}" for text in results.warnings), *skipped])]

@@ -71,10 +71,6 @@ def marked(text: str, estimated: bool) -> str:
     return f"~{text}" if estimated and text[0].isdigit() else text
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(names: Iterable[str], most: int = 6, word: str = "and") -> str:
     """`a, b and c`, each once, and the rest as a count."""
     items = list(dict.fromkeys(names))

@@ -179,6 +179,7 @@ def test_what_lies_beside_a_table_adds_no_rows(tmp_path):
     (tmp_path / "latest").symlink_to("2024")
     (tmp_path / "README.md").write_text("k\n2\n")
     (tmp_path / "empty.csv.gz").write_bytes(gzip.compress(b""))
+    (tmp_path / "~$open.xlsx").write_bytes(b"\x04user" * 30)
     (tmp_path / "blank.csv").write_bytes(b"\r\n")
     with pytest.warns(fl.Note, match="read-me"):
         assert every_way(tmp_path).to_pydict() == {"k": [1]}

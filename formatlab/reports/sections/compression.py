@@ -8,6 +8,7 @@ from formatlab.reports.document import Block, Bullets, Chart, Charts, Code, Deta
 from formatlab.reports.entries import Entry
 from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, colours, name_value
+from formatlab.units import counted
 
 CHARTED_COLUMNS = 20
 _STEPS = "Each step includes those before it, and its percentages are against the first. Times are rough."
@@ -38,7 +39,7 @@ def columns(findings: Findings) -> Section | None:
         sizes = dict(list(sizes.items())[:4])
         headings = ["Column", "Type", "Nulls", "Distinct in sample", "Entropy, bits", "Sorted", *sizes]
         table = Table(headings, [_column_row(column, sizes) for column in described], sortable=True)
-        blocks.append(Details(f"Figures for {words.counted(len(described), 'column')}", [table]))
+        blocks.append(Details(f"Figures for {counted(len(described), 'column')}", [table]))
     return Section("Columns", "Size per column", blocks) if blocks else None
 
 
@@ -48,7 +49,7 @@ def tuning(findings: Findings) -> Section | None:
     blocks: list[Block] = []
     for title, search in searches:
         if search and search.steps:
-            text = f"{_STEPS} The steps ran on {words.counted(search.rows, 'row')}. " + (
+            text = f"{_STEPS} The steps ran on {counted(search.rows, 'row')}. " + (
                 "The plan also won on rows that did not choose it."
                 if search.confirmed
                 else "No gain was confirmed on other rows, so the plan is the first step."

@@ -4,6 +4,7 @@ from formatlab.reports import words
 from formatlab.reports.document import Block, Bullets, Code, Details, Section, Text, text_table
 from formatlab.reports.entries import option_text
 from formatlab.reports.findings import Findings
+from formatlab.units import counted
 
 
 def method(findings: Findings) -> Section:
@@ -12,7 +13,7 @@ def method(findings: Findings) -> Section:
     cache = "cold: each file left the page cache before a read" if run.cold else "warm: files were in the page cache"
     budget = f"with a budget of {words.duration(run.budget_seconds)}" if run.budget_seconds else "measuring every row"
     facts = [
-        f"Each cell ran on {words.counted(run.threads, 'thread')}, in a worker process, after a warm-up.",
+        f"Each cell ran on {counted(run.threads, 'thread')}, in a worker process, after a warm-up.",
         f"Timings are {cache}.",
         f"The run took {words.duration(run.elapsed_seconds)}, {budget}.",
         *findings.estimates,
@@ -20,7 +21,7 @@ def method(findings: Findings) -> Section:
     ]
     memory = f", {words.size(machine.memory_bytes)} of memory" if machine.memory_bytes else ""
     environment = [
-        ["Machine", f"{machine.processor}, {words.counted(machine.cores, 'core')}{memory}"],
+        ["Machine", f"{machine.processor}, {counted(machine.cores, 'core')}{memory}"],
         ["System", f"{machine.system}, Python {machine.python}, formatlab {machine.formatlab}"],
         ["Libraries", ", ".join(f"{name} {version}" for name, version in machine.libraries.items())],
         ["Time", machine.created],

@@ -11,6 +11,7 @@ from formatlab.reports.findings import Findings
 from formatlab.reports.goals import LEAST_SECONDS
 from formatlab.reports.overview import ABSENT, bytes_value, colours, memory_value, name_value, score_value, time_value
 from formatlab.reports.scatter import Point
+from formatlab.units import counted
 
 WorkOf = Callable[[Entry], Work | None]
 
@@ -84,12 +85,10 @@ def matrix(findings: Findings) -> Section | None:
             [entry.label, why + (f": {entry.cell.reason}" if entry.cell.reason else "")]
             for entry, why in barred.items()
         ]
-        blocks.append(
-            Details(f"{words.counted(len(rows), 'cell')} that cannot win", [text_table(["Cell", "Why"], rows)])
-        )
+        blocks.append(Details(f"{counted(len(rows), 'cell')} that cannot win", [text_table(["Cell", "Why"], rows)]))
     for status in ("failed", "unsupported"):
         if rows := [[label_of(cell), cell.reason or ""] for cell in findings.results.cells if cell.status == status]:
-            title, table = words.counted(len(rows), f"{status} cell"), text_table(["Cell", "Why"], rows)
+            title, table = counted(len(rows), f"{status} cell"), text_table(["Cell", "Why"], rows)
             blocks += [Text(title, "heading"), table] if status == "failed" else [Details(title, [table])]
     return Section("All cells", "All cells", blocks) if blocks else None
 
@@ -155,13 +154,13 @@ def _with_interval(work: Work | None) -> Value:
 
 
 def _with_calls(work: Work | None) -> Value:
-    calls = words.counted(round(work.calls), "call") if work and work.calls is not None else ""
+    calls = counted(round(work.calls), "call") if work and work.calls is not None else ""
     return replace(bytes_value(work), note=calls)
 
 
 def _matrix_row(findings: Findings, entry: Entry) -> list[Value]:
     cell = entry.cell
-    pieces = words.counted(cell.pieces_read, "piece") if cell.pieces_read else ""
+    pieces = counted(cell.pieces_read, "piece") if cell.pieces_read else ""
     return [
         name_value(findings, entry),
         score_value(findings, entry),

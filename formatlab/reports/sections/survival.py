@@ -11,6 +11,7 @@ from formatlab.reports.document import Block, Details, Section, Table, Text, Val
 from formatlab.reports.entries import OWN_READER, Entry, checked_readers, codec_text, stock_reads, title_of, variant_of
 from formatlab.reports.findings import Findings
 from formatlab.reports.overview import ABSENT, colours, name_value
+from formatlab.units import counted
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -46,9 +47,7 @@ def evolution(findings: Findings) -> Section | None:
                 for (reader, change, remedy), same in _grouped(cases, lambda r: (r.reader, r.change, r.remedy)).items()
             ],
         )
-        blocks.append(
-            Details(f"{title_of(format)}: {words.counted(len(cases), 'silent read')}, with examples", [table])
-        )
+        blocks.append(Details(f"{title_of(format)}: {counted(len(cases), 'silent read')}, with examples", [table]))
     return Section("Schema changes", "When the schema changes", blocks)
 
 
