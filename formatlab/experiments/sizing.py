@@ -142,13 +142,8 @@ class Sizer:
         assert guide.cell.size_bytes
         scale = guide.cell.size_bytes / (guide.pilot.empty_size + guide_per_row * len(rows))
         correction = scale * len(rows) / self._bench.sample.rows
-        errors = [
-            _LEAST_MARGIN,
-            guide.cell.size_margin or 0,
-            (correction - 1) / 2,
-            self._short_error(entry, rows, size),
-        ]
-        return round(size * scale), round(hypot(*errors), 4)
+        errors = [_LEAST_MARGIN, guide.cell.size_margin or 0, (correction - 1) / 2]
+        return round(size * scale), round(hypot(*errors, self._short_error(entry, rows, size)), 4)
 
     def _tiles(self, entry: Entry, rows: Rows) -> list[list[Rows]]:
         """Tiles of `rows` and, unless a like cell has sized them, of each run of the sample. None for an exact size."""

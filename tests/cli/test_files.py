@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -56,7 +57,8 @@ def test_loading_flags_and_notes(call, tmp_path):
     ("arguments", "status", "message"),
     [
         (["cat", "absent.csv"], 1, "no such file"),
-        (["cat", "t.avro", "--columns", "zap"], 2, "did you mean 'zip'"),
+        (["cat", "empty.jsonl"], 1, "empty.jsonl: no row"),
+        (["cat", "t.avro", "--columns", "zap"], 2, "formatlab: t.avro: unknown column 'zap'; did you mean 'zip'"),
         (["cat", "t.avro", "--where", "k ="], 2, "cannot read the filter"),
         (["cat", "t.avro", "--types", "k"], 2, "name=value"),
         (["cat", "t.avro", "--types", "zip=int"], 1, "'zip'"),
@@ -68,6 +70,7 @@ def test_loading_flags_and_notes(call, tmp_path):
 )
 def test_a_mishap_is_one_line(arguments, status, message, call):
     fl.write(TABLE, "t.avro")
+    Path("empty.jsonl").touch()
     found, _, err = call(*arguments)
     assert (found, err.count("\n")) == (status, 1)
     assert message in err

@@ -59,6 +59,13 @@ def test_it_decides_again_from_the_saved_results(report):
     assert saved.read_bytes() == before
 
 
+def test_no_decision_is_a_failure(report):
+    results([cell(lossless=False)]).save("run")
+    status, screen, _ = report("run")
+    assert status == 1
+    assert "No cell can win" in screen
+
+
 def test_readers_all_and_out(report):
     typical().save("run")
     _, screen, _ = report("run", "--goal", "archive", "--readers", "DuckDB, pyarrow", "--all", "--out", "other")

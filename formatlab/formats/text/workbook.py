@@ -67,9 +67,7 @@ def _in_doubt(rows: list[list[Any]]) -> list[bool]:
     local = [any(map(_LOCAL_NUMBER.fullmatch, column)) for column in texts]
     if not any(local):
         return local
-    return [
-        own or sum(look(text) == Look.WORD for text in column) < 2 for own, column in zip(local, texts, strict=True)
-    ]
+    return [own or list(map(look, column)).count(Look.WORD) < 2 for own, column in zip(local, texts, strict=True)]
 
 
 def _spelt(value: object, point: str, in_doubt: bool) -> str:
