@@ -41,9 +41,7 @@ def same_values(left: pa.Array, right: pa.Array) -> bool:
     if not pc.is_valid(left).equals(pc.is_valid(right)):
         return False
     if kind(left.type) == "struct":
-        if any(is_.is_union(field.type) for field in left.type):  # a union cannot take on its parent's nulls
-            left, right = left.drop_null(), right.drop_null()
-        return all(map(same_values, arrays.members(left), arrays.members(right)))
+        return all(map(same_values, _shown_members(left), _shown_members(right)))
     if kind(left.type) == "list":
         (lengths, items), (other_lengths, other_items) = arrays.list_parts(left), arrays.list_parts(right)
         return np.array_equal(lengths, other_lengths) and same_values(items, other_items)
@@ -51,3 +49,13 @@ def same_values(left: pa.Array, right: pa.Array) -> bool:
         these, those = (arrays.to_numpy(side.drop_null(), f"f{side.type.byte_width}") for side in (left, right))
         return np.array_equal(these, those, equal_nan=True)
     return bool(left.equals(right))
+
+
+def _shown_members(struct: pa.Array) -> list[pa.Array]:
+    """A union or a run cannot take on its parent's nulls, so it loses those rows."""
+    return [
+        arrays.unwrap(each).filter(pc.is_valid(struct))
+        if is_.is_union(each.type) or is_.is_run_end_encoded(each.type)
+        else each
+        for each in arrays.members(struct)
+    ]
