@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from formatlab.errors import FileError, UsageError
-from formatlab.formats import Misfit
+from formatlab.formats import FORMATS, Misfit
 from formatlab.io.dataset import Dataset
 from formatlab.io.destinations import name_of
 from formatlab.io.plan import PlanMismatch
@@ -37,7 +37,7 @@ def convert(
         progress: Called with the number of rows so far.
         options: The arguments of `write`, such as `format`, `compression` and `plan`.
     """
-    if misplaced := options.keys() & {"columns", "filter", "schema", "types", "renames", "defaults", "head"}:
+    if misplaced := options.keys() & _reading_only():
         raise UsageError(f"{min(misplaced)}= is for reading; give it as read_options={{{min(misplaced)!r}: ...}}")
     request = make_request(**read_options or {})
     pieces = find_pieces(source, storage_options)
@@ -56,6 +56,12 @@ def convert(
         if not replaceable:
             raise
         return attempt(guess=False)
+
+
+def _reading_only() -> set[str]:
+    reading = {option.name for each in FORMATS for option in fields(each.read_options)}
+    writing = {option.name for each in FORMATS for option in fields(each.write_options)}
+    return {"columns", "filter", "schema", "types", "renames", "defaults", "head"} | reading - writing
 
 
 def _counted(stream: pa.RecordBatchReader, progress: Callable[[int], None]) -> Iterator[pa.RecordBatch]:

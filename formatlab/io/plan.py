@@ -84,15 +84,17 @@ class Plan:
         """
         found = plan_columns(stored)
         differences = [f"{path!r} is missing" for path in self.columns if path not in found]
+        remedy = "match them with --columns and --types, or tune again on this data"
         for path, have in found.items():
             if (want := self.columns.get(path)) is None:
                 differences.append(f"{path!r} is new")
             elif want != have and "null" not in (want, have):
                 differences.append(f"{path!r} is {have}, not {want}")
+                if have == "text" and path in stored.names:  # one odd value is enough, and a sample may miss it again
+                    remedy = f"correct the values that make it text, or tune again with --types {path}=string"
         if differences:
             more = len(differences) - _SHOWN_DIFFERENCES
             shown = "; ".join(differences[:_SHOWN_DIFFERENCES]) + (f"; and {more:,} more" if more > 0 else "")
-            remedy = "match them with --columns and --types, or tune again on this data"
             raise PlanMismatch(f"the plan was made for other columns ({shown}); {remedy}")
         for name in self.sort_keys(stored):
             if name not in stored.names or not is_sortable(stored.field(name).type):

@@ -24,6 +24,8 @@ from formatlab.formats import Span
 from formatlab.io.failures import naming
 from formatlab.schema.resolver import Resolver
 
+REPORTS_LEDGER = ".formatlab-reports"
+"""The digest of each report in a folder. It is only appended to, so a crash or a second writer loses none."""
 _UNPACKING = (gzip.GzipFile, bz2.BZ2File, lzma.LZMAFile, zipfile.ZipExtFile)
 """These can seek, but only by unpacking from the start again."""
 _COMPANION = re.compile(r"(readme|licen[cs]e)(\.txt|\.rst)?|.*\.(md|crc)", re.IGNORECASE)
@@ -139,6 +141,10 @@ def _walk(folder: str) -> list[str]:
     files, top = [], Path(folder).resolve()
     for root, folders, names in os.walk(folder, onerror=fail, followlinks=True):
         _refuse_table_log(folders)
+        if root != folder and {REPORTS_LEDGER, "results.json"} <= set(names):
+            note("skipped the folder of a formatlab run", root)
+            folders.clear()
+            continue
         folders[:] = [name for name in folders if not _is_hidden(name) and not is_alias(Path(root, name))]
         files += [os.path.join(root, name) for name in names]  # noqa: PTH118
     return files

@@ -8,13 +8,12 @@ import msgspec
 from formatlab.errors import FileError
 from formatlab.io.destinations import replacing
 from formatlab.io.failures import naming
+from formatlab.io.sources import REPORTS_LEDGER
 from formatlab.io.stored import save_json
 from formatlab.reports.command import PLAN_NAME
 from formatlab.reports.findings import Findings
 
 PAGE_NAME = "report.html"
-LEDGER_NAME = ".formatlab-reports"
-"""The digest of every file written here. It is only appended to, so a crash or a second writer loses none."""
 
 
 def write_reports(findings: Findings, folder: Path) -> Path:
@@ -31,7 +30,7 @@ def write_reports(findings: Findings, folder: Path) -> Path:
     digests |= {path: _digest(msgspec.json.encode(plan)) for path, plan in plans.items()}
 
     with naming(str(folder)):
-        ledger = folder / LEDGER_NAME
+        ledger = folder / REPORTS_LEDGER
         made = set(ledger.read_text().split()) if ledger.exists() else set()
         for path, digest in digests.items():
             if (path.exists() or path.is_symlink()) and not _holds(path, made | {digest}):

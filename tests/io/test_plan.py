@@ -69,7 +69,7 @@ def test_other_files_are_refused(text, message, tmp_path):
     [
         (TABLE.drop_columns("name"), "'name' is missing"),
         (TABLE.append_column("extra", TABLE["id"]), "'extra' is new"),
-        (TABLE.set_column(0, "id", TABLE["name"]), "'id' is text, not integer"),
+        (TABLE.set_column(0, "id", TABLE["name"]), "'id' is text, not integer.*--types id=string"),
         (TABLE.set_column(1, "name", TABLE["name"].dictionary_encode()), "'name' is category, not text"),
     ],
 )

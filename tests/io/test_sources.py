@@ -181,7 +181,10 @@ def test_what_lies_beside_a_table_adds_no_rows(tmp_path):
     (tmp_path / "empty.csv.gz").write_bytes(gzip.compress(b""))
     (tmp_path / "~$open.xlsx").write_bytes(b"\x04user" * 30)
     (tmp_path / "blank.csv").write_bytes(b"\r\n")
-    with pytest.warns(fl.Note, match="read-me"):
+    folder_of(tmp_path / "run" / "charts", [{"k": [3]}], ".csv")
+    for name in "results.json", ".formatlab-reports":
+        (tmp_path / "run" / name).write_text("{}")
+    with pytest.warns(fl.Note, match="read-me|a formatlab run"):
         assert every_way(tmp_path).to_pydict() == {"k": [1]}
 
 

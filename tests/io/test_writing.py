@@ -100,3 +100,8 @@ def test_tables_past_the_limits_or_with_repeated_names_are_refused(tmp_path):
 def test_the_suffix_sets_codec_and_separator(tmp_path):
     fl.write(TABLE, path := tmp_path / "T.TSV.GZ")
     assert pd.read_csv(path, sep="\t")["k"].tolist() == [1, 2, 3]
+
+
+def test_convert_says_where_a_read_option_goes(tmp_path):
+    with pytest.raises(fl.UsageError, match=r"read_options=\{'encoding'"):
+        fl.convert(tmp_path / "t.csv", tmp_path / "t.parquet", encoding="cp1252")
