@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from formatlab.errors import DataError, Note
+from formatlab.errors import DataError, Note, note
 from formatlab.experiments import built_in
 from formatlab.experiments.columns import describe
 from formatlab.experiments.command import loading_flags, without_secrets
 from formatlab.experiments.experiment import DEFAULT_BUDGET, Experiment
 from formatlab.experiments.results import Dataset
 from formatlab.experiments.sampling import Sample, check_read_options, is_in_memory, take_sample
+from formatlab.experiments.sampling.widths import Widths
 from formatlab.experiments.spool import Rows, spool, without_views
+from formatlab.formats import FORMATS
 from formatlab.formats.parquet.writer import ROW_GROUP_BYTES
 from formatlab.io.reading import scan
 from formatlab.io.sources import find_pieces
@@ -48,6 +50,8 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
     check_read_options(data, experiment.reading)
     with _notes() as notes:
         sample, spread, stretch = (_everything if experiment.full else _sampled)(data, experiment, folder)
+        if _types_are_guessed(sample, experiment):
+            note("the types were inferred from the sampled rows; --full judges every row")
     table = sample.table
     if not table.num_rows or not table.num_columns:
         raise DataError(f"{name}: there are no rows to measure; give a table that has some")
@@ -76,6 +80,11 @@ def load(data: Any, experiment: Experiment, folder: Path) -> Loaded:
     return Loaded(dataset, sample, spread, stretch)
 
 
+def _types_are_guessed(sample: Sample, experiment: Experiment) -> bool:
+    untyped = sample.source_format is not None and not FORMATS[sample.source_format].has_schema
+    return untyped and sample.rows_estimated and "schema" not in experiment.reading
+
+
 def _name(sources: list[str]) -> str:
     if not sources:
         return "table"
@@ -88,9 +97,9 @@ def _sampled(data: Any, experiment: Experiment, folder: Path) -> tuple[Sample, R
     scale = (experiment.seconds or DEFAULT_BUDGET) / DEFAULT_BUDGET
     size, unbroken = int(_SAMPLE_BYTES * min(max(scale, 0.1), 4)), int(ROW_GROUP_BYTES * min(max(scale, 0.1), 1))
     sample = take_sample(data, size, stretch_bytes=unbroken, **experiment.reading)
-    stretch = spread = spool(folder / "sample", sample.table.schema, [sample.table])
+    stretch = spread = spool(folder / "sample", sample.table.schema, [sample.table], Widths.of(sample.table))
     if sample.stretch is not None:
-        stretch = spool(folder / "stretch", sample.stretch.schema, [sample.stretch])
+        stretch = spool(folder / "stretch", sample.stretch.schema, [sample.stretch], Widths.of(sample.stretch))
     return replace(sample, stretch=None), spread, stretch
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import accumulate
 from math import hypot, sqrt
 from statistics import fmean, median
+from typing import NamedTuple
 
 from formatlab.experiments import probes
 from formatlab.experiments.bench import Bench, Entry
@@ -35,6 +36,14 @@ _CALL_SECONDS = 0.1
 """What a cell's calls cost beside their rows."""
 _SHUFFLE_BYTES = 16 << 20
 _LEAST_MARGIN, _UNSEEN_MARGIN, _PILOT_MARGIN = 0.015, 0.1, 0.5
+
+
+class _Mean(NamedTuple):
+    """Bytes a row, as tiles show them."""
+
+    size: float
+    error: float
+    """The standard error, as a fraction."""
 
 
 def pilot_cells(bench: Bench, entries: list[Entry]) -> None:
@@ -62,8 +71,8 @@ class Sizer:
         self._running: dict[int, float] = {}
         self._planned = self._spent = 0.3
         self._overheads = [_CALL_SECONDS]
-        self._sample_tiles: dict[str, tuple[float, float]] = {}
-        """By family, the input's mean bytes a row in tiles, and its standard error as a fraction."""
+        self._sample_tiles: dict[str, _Mean] = {}
+        """Of the whole input, by family."""
 
     def run(self) -> None:
         self._bench.for_each("Writing and checking", self._measure, list(self._waiting))
@@ -102,12 +111,14 @@ class Sizer:
         started, expected, path = bench.budget.clock(), len(rows) * _per_row(entry), entry.path("size")
         written = bench.call(expected, probes.write_once, entry.cell, rows, path)
         guide = self._guide(entry, rows)
-        proxy, tiles = (guide.cell, [[rows]]) if guide else (_proxy(entry.cell), self._tiles(entry, rows))
-        checked = bench.call(expected, probes.check, entry.cell, rows, path, proxy, tiles)
+        tiled = [(rows, [rows])] if guide else self._tiles(entry, rows)
+        proxy = guide.cell if guide else _proxy(entry.cell)
+        checked = bench.call(expected, probes.check, entry.cell, rows, path, proxy, [tiles for _, tiles in tiled])
+        means = [_mean_size(*each, sizes) for each, sizes in zip(tiled, checked.tile_sizes, strict=True)]
         if guide:
-            size, margin = self._guided(entry, guide, rows, written.size, checked.tile_sizes[0][0])
+            size, margin = self._guided(entry, guide, rows, written.size, means[0].size)
         else:
-            size, margin = self._scaled(entry, rows, written.size, checked.tile_sizes)
+            size, margin = self._scaled(entry, rows, written.size, means)
         entry.compared(checked.difference)
         columns = written.column_bytes and {name: n * size // written.size for name, n in written.column_bytes.items()}
         entry.update(
@@ -145,34 +156,33 @@ class Sizer:
         errors = [_LEAST_MARGIN, guide.cell.size_margin or 0, (correction - 1) / 2]
         return round(size * scale), round(hypot(*errors, self._short_error(entry, rows, size)), 4)
 
-    def _tiles(self, entry: Entry, rows: Rows) -> list[list[Rows]]:
-        """Tiles of `rows` and, unless a like cell has sized them, of each run of the sample. None for an exact size."""
+    def _tiles(self, entry: Entry, rows: Rows) -> list[tuple[Rows, list[Rows]]]:
+        """`rows` and, unless a like cell has sized them, the sample's runs, with their tiles. None if exact."""
         sample, spread = self._bench.sample, self._bench.spread
         if len(rows) == sample.rows and not sample.rows_estimated:
             return []
         length = min(spread.rows_in(_TILE_BYTES), max(sample.runs))
-        tiles = [rows.tiles(_PART_TILES, length)]
+        tiles = [(rows, rows.tiles(_PART_TILES, length))]
         if _family(entry.cell) not in self._sample_tiles:
             runs = [spread.cut(end - n, n) for n, end in zip(sample.runs, accumulate(sample.runs), strict=True)]
-            tiles += [run.tiles(max(_SAMPLE_TILES // len(runs), 1), length) for run in runs]
+            tiles += [(run, run.tiles(max(_SAMPLE_TILES // len(runs), 1), length)) for run in runs]
         return tiles
 
-    def _scaled(self, entry: Entry, rows: Rows, size: int, tile_sizes: list[list[float]]) -> tuple[int, float]:
-        if not tile_sizes:
+    def _scaled(self, entry: Entry, rows: Rows, size: int, means: list[_Mean]) -> tuple[int, float]:
+        if not means:
             return size, 0.0
-        sample, pilot, (own, *by_run) = self._bench.sample, entry.pilot, tile_sizes
+        sample, pilot, (own, *by_run) = self._bench.sample, entry.pilot, means
         assert pilot
         if by_run:
-            means = [fmean(run) for run in by_run]
-            error = mean_error(means if by_run[1:] else by_run[0])
-            self._sample_tiles[_family(entry.cell)] = fmean(means, sample.weights or sample.runs), error
-        whole, whole_error = self._sample_tiles[_family(entry.cell)]
-        correction = whole / fmean(own)
-        own_error = mean_error(own) * sqrt(max(1 - len(own) * rows.rows_in(_TILE_BYTES) / len(rows), 0))
-        errors = [_LEAST_MARGIN, 2 * whole_error, 2 * own_error, (correction - 1) / 2, sample.rows_margin]
+            sizes = [run.size for run in by_run]
+            error = mean_error(sizes) if by_run[1:] else by_run[0].error
+            self._sample_tiles[_family(entry.cell)] = _Mean(fmean(sizes, sample.weights or sample.runs), error)
+        whole = self._sample_tiles[_family(entry.cell)]
+        correction = whole.size / own.size
+        errors = [_LEAST_MARGIN, 2 * whole.error, 2 * own.error, (correction - 1) / 2, sample.rows_margin]
         errors += [_UNSEEN_MARGIN if sample.from_start else 0.0, self._short_error(entry, rows, size)]
         body = max(size - pilot.empty_size, 0)
-        return round(size - body + body * sample.rows / len(rows) * correction), round(hypot(*errors), 4)
+        return round(size - body + body * max(sample.rows / len(rows) * correction, 1)), round(hypot(*errors), 4)
 
     def _short_error(self, entry: Entry, rows: Rows, size: int) -> float:
         """Short files cost more a row. What the pilot's file lost by that bounds what this one still loses."""
@@ -182,6 +192,14 @@ class Sizer:
         if len(rows) < 8 * pilot.rows:
             shortness = max(shortness, _SHORT_COLUMNS if entry.cell.columnar else _SHORT_ROWS)
         return 1.5 * shortness * sqrt(pilot.rows / len(rows) * max(1 - len(rows) / self._bench.sample.rows, 0))
+
+
+def _mean_size(rows: Rows, tiles: list[Rows], sizes: list[float]) -> _Mean:
+    """The width of the rows is known, so only how well they compress is in doubt."""
+    ratio = sum(sizes) / sum(tile.widths.mean for tile in tiles)
+    levelled = [fmean(sizes) + size - ratio * tile.widths.mean for tile, size in zip(tiles, sizes, strict=True)]
+    unseen = max(1 - sum(map(len, tiles)) / len(rows), 0)
+    return _Mean(ratio * rows.widths.mean, mean_error(levelled) * sqrt(unseen))
 
 
 def _family(cell: Cell) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import pyarrow as pa
 from pyarrow import types as is_
 
-from formatlab.experiments.sampling.sample import scatter
+from formatlab.experiments.sampling.widths import Widths
 from formatlab.formats.chunks import Chunker
 from formatlab.io.failures import naming
 from formatlab.schema.mapping import Recoding, Storage, stored_schema
@@ -32,6 +32,7 @@ class Rows:
     schema: pa.Schema
     row_bytes: float
     slices: tuple[_Slice, ...]
+    widths: Widths
 
     def __len__(self) -> int:
         return sum(each.rows for each in self.slices)
@@ -41,24 +42,26 @@ class Rows:
         return max(min(int(size / self.row_bytes), len(self)), 1)
 
     def cut(self, start: int, count: int) -> Self:
-        kept = []
+        kept, widths = [], self.widths.cut(start, count)
         for offset, first, rows in self.slices:
             if (low := max(start, 0)) < (high := min(start + count, rows)):
                 kept.append(_Slice(offset, first + low, high - low))
             start -= rows
-        return replace(self, slices=tuple(kept))
+        return replace(self, slices=tuple(kept), widths=widths)
 
     def tiles(self, count: int, length: int) -> list[Self]:
-        """Up to `count` separate runs of `length` rows, spread through these."""
-        count = max(min(count, len(self) // length), 1)
-        return [self.cut(start, length) for start in scatter(len(self), count, length)]
+        """Up to `count` separate runs of at least `length` rows, spread through these and as wide as they."""
+        starts, length = self.widths.runs(count, length)
+        return [self.cut(start, length) for start in starts]
 
     def spread(self, rows: int, runs: int) -> Self:
         """About `rows` of these rows, in `runs` contiguous runs."""
         if rows >= len(self):
             return self
         runs = max(min(runs, rows), 1)
-        return replace(self, slices=tuple(each for tile in self.tiles(runs, rows // runs) for each in tile.slices))
+        tiles = self.tiles(runs, rows // runs)
+        slices = tuple(each for tile in tiles for each in tile.slices)
+        return replace(self, slices=slices, widths=Widths.joined([tile.widths for tile in tiles]))
 
     def tables(self, *, mapped: bool = False) -> Iterator[pa.Table]:
         """`mapped` copies nothing, but leaves the pages in the process."""
@@ -78,7 +81,9 @@ def without_views(table: pa.Table) -> pa.Table:
     return Recoding(plain)(table)
 
 
-def spool(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> Rows:
+def spool(path: Path, schema: pa.Schema, tables: Iterable[pa.Table], widths: Widths | None = None) -> Rows:
+    """Without `widths`, all rows count as alike."""
+
     def chunks() -> Iterator[pa.Table]:
         chunker = Chunker(_BATCH_BYTES)
         for table in tables:
@@ -97,4 +102,5 @@ def spool(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> Rows:
             size += chunk.nbytes
             with pa.ipc.new_stream(file, schema) as writer:
                 writer.write_table(chunk.combine_chunks())
-    return Rows(path, schema, max(size, 1) / max(sum(each.rows for each in slices), 1), tuple(slices))
+    rows = sum(each.rows for each in slices)
+    return Rows(path, schema, max(size, 1) / max(rows, 1), tuple(slices), widths or Widths.even(rows))

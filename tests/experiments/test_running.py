@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import formatlab as fl
-from formatlab.experiments import built_in, meters, probes, sizing, stages, timing
+from formatlab.experiments import built_in, loading, meters, probes, sizing, stages, timing
 from formatlab.experiments.bench import Bench
 from formatlab.experiments.matrix import plan_cells
 from formatlab.experiments.operations import Ask, count_reads, first_difference, write_file
@@ -101,6 +101,28 @@ def test_a_columnar_cell_with_time_for_few_rows_is_not_overstated(monkeypatch):
     true = fl.write(table, pa.MockOutputStream(), format="parquet", compression="gzip").bytes
     assert (cell.codec, cell.rows_measured) == ("gzip", 100_000)
     assert cell.size_bytes == pytest.approx(true, rel=min(cell.size_margin, 0.02))
+
+
+def test_long_rows_that_lie_together_are_sized_rightly(monkeypatch):
+    def plan(self, entry):
+        return self._source(entry).spread(4_000, 1)
+
+    monkeypatch.setattr(sizing.Sizer, "_plan", plan)
+    random = np.random.default_rng(0)
+    dumps = [random.bytes(20_000).hex() if 8_000 <= row < 8_150 else None for row in range(20_000)]
+    table = pa.table({"id": np.arange(20_000), "dump": dumps})
+    for cell in fl.run(table, formats=["csv", "parquet"], codecs="zstd", **QUICK).cells:
+        true = fl.write(table, pa.MockOutputStream(), format=cell.format, compression="zstd").bytes
+        assert cell.rows_measured == 4_000
+        assert cell.size_bytes == pytest.approx(true, rel=min(cell.size_margin, 0.05))
+
+
+def test_a_run_says_when_it_saw_only_some_rows_of_a_text_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_SAMPLE_BYTES", 1 << 17)
+    monkeypatch.setattr(loading, "ROW_GROUP_BYTES", 1 << 17)
+    fl.write(built_in.trades(50_000), path := tmp_path / "t.csv")
+    with pytest.warns(fl.Note, match="types were inferred from the sampled rows"):
+        assert fl.run(path, formats="avro", codecs="none", **QUICK).dataset.notes
 
 
 def test_a_stopwatch_reads_both_clocks(monkeypatch):

@@ -1,9 +1,12 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import given
 
 import formatlab as fl
 from formatlab.experiments.sampling import take_sample
+from formatlab.experiments.sampling.widths import Widths
+from tests import strategies
 from tests.support import SMALL_BLOCKS
 
 ROWS = 200_000
@@ -40,3 +43,17 @@ def test_compressed_text_is_sampled_from_its_start(tmp_path):
     assert sample.from_start
     assert sample.rows_estimated
     assert sample.rows == pytest.approx(ROWS, rel=0.05)
+
+
+@pytest.mark.parametrize("long_rows", [range(700, 760), range(3, 20_000, 5_000), [19_999]])
+@pytest.mark.parametrize("wrap", [str, lambda text: [{"inner": text}]])
+def test_a_sample_holds_its_share_of_the_long_rows(long_rows, wrap):
+    table = pa.table({"c": [wrap("x" * (100_000 if row in long_rows else 1)) for row in range(20_000)]})
+    sample = take_sample(table, table.nbytes // 10)
+    assert sample.table.nbytes / sample.table.num_rows == pytest.approx(table.nbytes / table.num_rows, rel=0.15)
+
+
+@given(strategies.tables())
+def test_runs_of_any_table_lie_apart_inside_it(table):
+    starts, length = Widths.of(table).runs(2, 1)
+    assert (np.diff([*starts, table.num_rows]) >= length).all()

@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-from formatlab.experiments.sampling.sample import Sample, run_count, scatter
+from formatlab.experiments.sampling.sample import Sample, run_count
+from formatlab.experiments.sampling.widths import Widths
 
 
 def sample_table(table: pa.Table, max_bytes: int, stretch_bytes: int) -> Sample:
@@ -11,13 +12,15 @@ def sample_table(table: pa.Table, max_bytes: int, stretch_bytes: int) -> Sample:
         return Sample(table=table, runs=[rows], rows=rows, source_bytes=size)
     wanted = max(rows * max_bytes // size, 1)
     count = min(run_count(max_bytes), wanted)
-    length, unbroken = wanted // count, max(rows * stretch_bytes // size, 1)
+    widths = Widths.of(table)
+    starts, length = widths.runs(count, wanted // count)
+    (first,), unbroken = widths.runs(1, max(rows * stretch_bytes // size, 1)) if stretch_bytes else ([0], 0)
     return Sample(
-        table=pa.concat_tables(table.slice(start, length) for start in scatter(rows, count, length)),
-        runs=[length] * count,
+        table=pa.concat_tables(table.slice(start, length) for start in starts),
+        runs=[length] * len(starts),
         rows=rows,
         source_bytes=size,
-        stretch=table.slice((rows - unbroken) // 2, unbroken) if stretch_bytes else None,
+        stretch=table.slice(first, unbroken) if stretch_bytes else None,
     )
 
 
@@ -43,10 +46,12 @@ def sample_stream(stream: pa.RecordBatchReader, max_bytes: int, stretch_bytes: i
     first_rows = pa.Table.from_batches(start, stream.schema)
     if size <= max_bytes + stretch_bytes:
         return Sample(table=first_rows, runs=[rows], rows=rows, source_bytes=size)
+    table = pa.Table.from_batches([part for parts in runs.values() for part in parts], stream.schema)
     return Sample(
-        table=pa.Table.from_batches([part for parts in runs.values() for part in parts], stream.schema),
+        table=table,
         runs=[sum(map(len, parts)) for parts in runs.values()],
         rows=rows,
+        rows_margin=abs(size / rows / (max(table.nbytes, 1) / table.num_rows) - 1),
         source_bytes=size,
         stretch=first_rows.slice(0, max(rows * stretch_bytes // size, 1)) if stretch_bytes else None,
     )

@@ -23,7 +23,7 @@ class Sample:
     source_bytes: int
     rows_estimated: bool = False
     rows_margin: float = 0.0
-    """A fraction."""
+    """The doubt, as a fraction, in how many rows like these the input amounts to."""
     weights: list[float] | None = None
     """How much of the input's rows each run stands for, where that is not in proportion to its own."""
     stretch: pa.Table | None = None
