@@ -12,6 +12,7 @@ from formatlab.experiments.sampling.widths import Widths
 from formatlab.formats.chunks import Chunker
 from formatlab.io.failures import naming
 from formatlab.schema.mapping import Recoding, Storage, stored_schema
+from formatlab.schema.types import is_view
 
 _BATCH_BYTES = 2 << 20
 
@@ -76,8 +77,7 @@ class Rows:
 
 def without_views(table: pa.Table) -> pa.Table:
     """The same values in layouts that Arrow can gather and cut."""
-    views = (is_.is_string_view, is_.is_binary_view, is_.is_list_view, is_.is_large_list_view, is_.is_run_end_encoded)
-    plain = stored_schema(table.schema, Storage(lambda type_: not any(test(type_) for test in views)))
+    plain = stored_schema(table.schema, Storage(lambda type_: not is_view(type_) and not is_.is_run_end_encoded(type_)))
     return Recoding(plain)(table)
 
 

@@ -11,6 +11,7 @@ from formatlab.codecs import Compression
 from formatlab.formats.base import Format, Input, Layout, Query, Reader, Writer
 from formatlab.formats.chunks import BackgroundWriter, Chunker
 from formatlab.schema.mapping import Storage
+from formatlab.schema.types import is_view
 from formatlab.threads import thread_count
 
 
@@ -64,8 +65,9 @@ FORMAT = Format(
     suffixes=(".arrow", ".feather", ".ipc"),
     libraries=("pyarrow",),
     reader=ArrowReader,
-    # A file has one dictionary a column, which a stream of batches cannot promise.
-    storage=lambda options: Storage(lambda type_: not pa.types.is_dictionary(type_)),
+    # A file has one dictionary a column, which a stream of batches cannot promise. Each batch of views would
+    # store the text of all.
+    storage=lambda options: Storage(lambda type_: not pa.types.is_dictionary(type_) and not is_view(type_)),
     writer=_open_writer,
     write_options=WriteOptions,
     magic=(b"ARROW1",),

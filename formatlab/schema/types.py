@@ -49,6 +49,12 @@ def unwrapped(type_: pa.DataType) -> pa.DataType:
     return type_
 
 
+def is_view(type_: pa.DataType) -> bool:
+    """Whether a slice of such an array brings along the values of the whole."""
+    tests = (is_.is_string_view, is_.is_binary_view, is_.is_list_view, is_.is_large_list_view)
+    return any(test(type_) for test in tests)
+
+
 def kind(type_: pa.DataType) -> str:
     """What the values mean, whatever their width and layout: number, text, binary, list, struct, date and so on."""
     type_ = unwrapped(type_)

@@ -72,6 +72,13 @@ def test_ordered_categories_keep_their_order(name, tmp_path):
 
 
 @every_format
+def test_batches_of_views_store_only_their_own_text(name, tmp_path):
+    table = pa.table({"text": pa.array([f"{n:040}" for n in range(10_000)], pa.string_view())})
+    stream = pa.RecordBatchReader.from_batches(table.schema, table.to_batches(100))
+    assert fl.write(stream, tmp_path / file_name(name), compression="none").bytes < 2 * table.nbytes
+
+
+@every_format
 def test_deep_nesting_survives(name, tmp_path):
     value = 1
     for _ in range(10):
