@@ -182,3 +182,10 @@ def test_threads_that_share_an_open_orc_file_read_the_right_values(tmp_path, mon
         with path.open("rb") as file:
             assert fl.read(file).equals(table)
         assert fl.read(path.as_uri()).equals(table)
+
+
+def test_a_far_year_in_orc_does_not_pass_for_damage(tmp_path):
+    pa.orc.write_table(pa.table({"id": [1], "until": [dt.datetime(9999, 12, 31)]}), path := tmp_path / "t.orc")
+    with pytest.raises(fl.LimitError, match="1677 to 2262"):
+        fl.read(path)
+    assert fl.read(path, columns=["id"]).to_pydict() == {"id": [1]}

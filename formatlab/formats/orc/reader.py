@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.orc
 from pyarrow import types as is_
 
-from formatlab.errors import DataError
+from formatlab.errors import DataError, LimitError
 from formatlab.formats.base import Input, Layout, Query
 from formatlab.formats.indexed import Block, IndexedReader, batch_rows
 from formatlab.formats.orc.footer import Footer
@@ -69,8 +69,13 @@ class OrcReader(IndexedReader):
     def _batches(self, file: pa.orc.ORCFile, stripes: list[int], query: Query) -> Iterator[pa.RecordBatch]:
         names = self._selected_schema(query).names
         by_name = query.columns is not None and _can_pick(names)
-        for batch in file.iter_batches(batch_rows(self._row_bytes, query), stripes, names if by_name else None):
-            yield batch if batch.num_columns == len(names) else batch.select(names)
+        try:
+            for batch in file.iter_batches(batch_rows(self._row_bytes, query), stripes, names if by_name else None):
+                yield batch if batch.num_columns == len(names) else batch.select(names)
+        except pa.ArrowInvalid as error:
+            if "nanosecond resolution" not in str(error):
+                raise
+            raise LimitError("pyarrow reads ORC timestamps of 1677 to 2262 only; leave out those columns") from None
 
     def _bounds(self, column: str, blocks: list[int]) -> tuple[pa.Array, pa.Array] | None:
         type_ = self._schema.field(column).type
