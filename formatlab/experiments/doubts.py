@@ -20,7 +20,7 @@ def doubts(cells: list[Cell], method: Method) -> Iterator[str]:
     if noise(measures) > _NOISY or (cores and not method.cold and cores[len(cores) // 2] < _STARVED):
         more = "a longer --budget" if method.budget_seconds else "more --runs"
         yield f"the machine was busy, so timings are rough; close other programs, or give {more}"
-    if (margins := [cell.size_margin for cell in cells if cell.size_margin is not None]) and median(margins) > _ROUGH:
+    if cells and median(cell.size_margin for cell in cells) > _ROUGH:
         yield "the sample stands poorly for the input, so all figures are rough; use --full"
     if cores and cores[-1] > _TOO_MANY_CORES * method.threads:
         yield f"a library kept {cores[-1]:.1f} cores busy, not {method.threads}; compare CPU times in results.json"

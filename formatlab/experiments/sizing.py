@@ -19,10 +19,9 @@ from formatlab.experiments.budget import share_out
 from formatlab.experiments.results import Cell
 from formatlab.experiments.sampling.sample import mean_error
 from formatlab.experiments.spool import Rows
-from formatlab.experiments.workers import WorkerFailed
 from formatlab.formats import FORMATS
 
-_PILOT_BYTES = 1 << 19
+PILOT_BYTES = 1 << 19
 _TILE_BYTES, _SAMPLE_TILES, _PART_TILES = 1 << 18, 24, 8
 _RUN_BYTES = 3 << 20
 _ENOUGH_ROW_BYTES = 12 << 20
@@ -34,7 +33,6 @@ _SHORT_ROWS, _SHORT_COLUMNS = 0.07, 0.6
 """How much larger a row may be in a file as short as the pilot's, where no longer file shows it."""
 _CALL_SECONDS = 0.1
 """What a cell's calls cost beside their rows."""
-_SHUFFLE_BYTES = 16 << 20
 _LEAST_MARGIN, _UNSEEN_MARGIN, _PILOT_MARGIN = 0.015, 0.1, 0.5
 
 
@@ -48,7 +46,7 @@ class _Mean(NamedTuple):
 
 def pilot_cells(bench: Bench, entries: list[Entry]) -> None:
     """Gives every cell a speed, a first check and a rough size."""
-    rows = bench.spread.spread(bench.spread.rows_in(_PILOT_BYTES), 1)
+    rows = bench.spread.spread(bench.spread.rows_in(PILOT_BYTES), 1)
 
     def work(entry: Entry) -> None:
         entry.pilot = found = bench.call(1, probes.pilot, entry.cell, rows, entry.path("pilot"))
@@ -66,7 +64,7 @@ class Sizer:
     def __init__(self, bench: Bench, share: float) -> None:
         self._bench = bench
         self._deadline = bench.budget.deadline(share)
-        self._waiting = sorted(bench.working(), key=lambda entry: (-_weight(entry.cell), -_per_row(entry)))
+        self._waiting = sorted(bench.working(), key=lambda entry: (-_weight(entry.cell), -seconds_per_row(entry)))
         self._lock = threading.Lock()
         self._running: dict[int, float] = {}
         self._planned = self._spent = 0.3
@@ -83,7 +81,7 @@ class Sizer:
     def _need(self, entry: Entry) -> float:
         source = self._source(entry)
         wants_all = entry.cell.columnar or self._bench.sample.complete
-        return _per_row(entry) * (len(source) if wants_all else source.rows_in(_ENOUGH_ROW_BYTES))
+        return seconds_per_row(entry) * (len(source) if wants_all else source.rows_in(_ENOUGH_ROW_BYTES))
 
     def _plan(self, entry: Entry) -> Rows:
         source = self._source(entry)
@@ -99,7 +97,7 @@ class Sizer:
         share = max(shares[index], _LEAST_SHARE * min(weights[index], 8) * (self._bench.budget.seconds or 0))
         del self._waiting[index]
         self._running[id(entry)] = now + share * pace + overhead
-        rows = max(round(1.1 * share / _per_row(entry)), source.rows_in(_PILOT_BYTES))
+        rows = max(round(1.1 * share / seconds_per_row(entry)), source.rows_in(PILOT_BYTES))
         return source.spread(rows, 1 if entry.cell.columnar else int(rows * source.row_bytes / _RUN_BYTES))
 
     def _measure(self, entry: Entry) -> None:
@@ -108,11 +106,11 @@ class Sizer:
             rows = self._plan(entry)
         if not bench.budget.left():
             return
-        started, expected, path = bench.budget.clock(), len(rows) * _per_row(entry), entry.path("size")
+        started, expected, path = bench.budget.clock(), len(rows) * seconds_per_row(entry), entry.path("size")
         written = bench.call(expected, probes.write_once, entry.cell, rows, path)
         guide = self._guide(entry, rows)
         tiled = [(rows, [rows])] if guide else self._tiles(entry, rows)
-        proxy = guide.cell if guide else _proxy(entry.cell)
+        proxy = guide.cell if guide else proxy_of(entry.cell)
         checked = bench.call(expected, probes.check, entry.cell, rows, path, proxy, [tiles for _, tiles in tiled])
         means = [_mean_size(*each, sizes) for each, sizes in zip(tiled, checked.tile_sizes, strict=True)]
         if guide:
@@ -203,50 +201,24 @@ def _mean_size(rows: Rows, tiles: list[Rows], sizes: list[float]) -> _Mean:
 
 
 def _family(cell: Cell) -> str:
-    return f"{cell.format} {_proxy(cell).codec} {cell.options}"
+    return f"{cell.format} {proxy_of(cell).codec} {cell.options}"
 
 
 def _is_guide(cell: Cell) -> bool:
-    return cell.columnar and cell.codec == _proxy(cell).codec
+    return cell.columnar and cell.codec == proxy_of(cell).codec
 
 
 def _weight(cell: Cell) -> float:
     return _GUIDE_WEIGHT if _is_guide(cell) else _COLUMNAR_WEIGHT if cell.columnar else 1.0
 
 
-def _per_row(entry: Entry) -> float:
+def seconds_per_row(entry: Entry) -> float:
     assert entry.pilot
     return entry.pilot.write_per_row + entry.pilot.read_per_row
 
 
-def _proxy(cell: Cell) -> Cell:
+def proxy_of(cell: Cell) -> Cell:
     """A cell whose size follows the data as this one's does, and which is quick to write."""
     codecs = FORMATS[cell.format].codecs
     quick = "zstd" if codecs is None or "zstd" in codecs else cell.codec
     return replace(cell, codec="none" if cell.codec == "none" else quick, level=None)
-
-
-def shuffle_cells(bench: Bench, share: float) -> None:
-    """For one cell of each format with typed blocks, its size with the sample's rows in a random order."""
-    deadline = bench.budget.deadline(share)
-    chosen = {
-        entry.cell.format: entry
-        for entry in sorted(bench.working(), key=lambda entry: entry.cell.codec == _proxy(entry.cell).codec != "none")
-        if entry.sized and entry.cell.container and not entry.cell.tuned
-    }
-
-    def work(entry: Entry) -> None:
-        assert entry.sized
-        assert entry.cell.size_bytes
-        seconds = 60 if deadline is None else (deadline - bench.budget.clock()) / 4
-        most = entry.sized.rows_in(_SHUFFLE_BYTES * (8 if deadline is None else 1))
-        rows = entry.sized.spread(max(min(most, int(seconds / _per_row(entry))), 1), 8)
-        try:
-            if len(rows) < entry.sized.rows_in(_PILOT_BYTES):
-                raise WorkerFailed("the budget was too short")
-            ratio = bench.call(seconds, probes.shuffling_ratio, entry.cell, rows)
-            entry.update(shuffled_size_bytes=round(ratio * entry.cell.size_bytes))
-        except WorkerFailed as error:
-            bench.skipped.append(f"the shuffled size of {FORMATS[entry.cell.format].title}: {error.cause}")
-
-    bench.for_each("Shuffling", work, chosen.values())

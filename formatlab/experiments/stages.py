@@ -15,7 +15,8 @@ from formatlab.experiments.operations import Ask
 from formatlab.experiments.privacy import without_values
 from formatlab.experiments.readers import check_readers
 from formatlab.experiments.results import Cell, Evolution, StockReader, Tuning
-from formatlab.experiments.sizing import Sizer, pilot_cells, shuffle_cells
+from formatlab.experiments.shuffling import shuffle_cells
+from formatlab.experiments.sizing import Sizer, pilot_cells
 from formatlab.experiments.timing import FULL_ROUNDS, MOST_ROUNDS, ROUNDS, Timer
 from formatlab.formats import FORMATS
 from formatlab.io.plan import Plan

@@ -11,6 +11,7 @@ from formatlab.codecs import CODECS
 from formatlab.formats.parquet import FORMAT
 from formatlab.formats.parquet.writer import WriteOptions, pyarrow_settings
 from formatlab.io.plan import Plan
+from formatlab.units import counted
 
 _WIDTH = 80
 _STAND_INS = {
@@ -35,7 +36,7 @@ def _step_lines(plan: Plan) -> Iterator[str]:
         return
     plain = plan.steps[0]
     filtered = plain.filter_share is not None
-    yield f"On {plan.rows:,} row{'s' * (plan.rows != 1)}. Each step includes those above it; times are CPU time."
+    yield f"On {counted(plan.rows, 'row')}. Each step includes those above it; times are CPU time."
     yield ""
     yield f"{'Step':<13}{'Bytes':>13}{'Change':>9}{'In all':>9}{'Write':>11}{'Read':>11}" + "  Filter reads" * filtered
     for before, step in zip([plain, *plan.steps], plan.steps, strict=False):

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types as is_
 
-from formatlab.schema.types import is_wrapper
+from formatlab.schema.types import is_wrapper, lacks_bitmap
 
 _TAKEABLE = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
@@ -102,11 +102,11 @@ def make_list(type_: pa.DataType, like: pa.Array, lengths: np.ndarray, items: pa
 
 def members(struct: pa.Array) -> list[pa.Array]:
     """A struct's fields, null where it is. Those without a null bitmap stay as they are: Arrow would abort."""
-    if not any(is_.is_union(field.type) or is_.is_run_end_encoded(field.type) for field in struct.type):
+    if not any(lacks_bitmap(field.type) for field in struct.type):
         return list(struct.flatten())
     return [
         struct.field(index)
-        if is_.is_union(field.type) or is_.is_run_end_encoded(field.type)
+        if lacks_bitmap(field.type)
         else make_struct(pa.struct([field]), struct, [struct.field(index)]).flatten()[0]
         for index, field in enumerate(struct.type)
     ]

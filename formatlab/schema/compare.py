@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from pyarrow import types as is_
 
 from formatlab.schema import arrays
-from formatlab.schema.types import kind
+from formatlab.schema.types import kind, lacks_bitmap
 
 _STEP = 1 << 16
 
@@ -52,10 +52,8 @@ def same_values(left: pa.Array, right: pa.Array) -> bool:
 
 
 def _shown_members(struct: pa.Array) -> list[pa.Array]:
-    """A union or a run cannot take on its parent's nulls, so it loses those rows."""
+    """A member that cannot be null where the struct is loses those rows."""
     return [
-        arrays.unwrap(each).filter(pc.is_valid(struct))
-        if is_.is_union(each.type) or is_.is_run_end_encoded(each.type)
-        else each
+        arrays.unwrap(each).filter(pc.is_valid(struct)) if lacks_bitmap(each.type) else each
         for each in arrays.members(struct)
     ]

@@ -55,6 +55,11 @@ def is_view(type_: pa.DataType) -> bool:
     return any(test(type_) for test in tests)
 
 
+def lacks_bitmap(type_: pa.DataType) -> bool:
+    """Whether such an array has no null bitmap, and so cannot take on its parent's nulls."""
+    return bool(is_.is_union(type_) or is_.is_run_end_encoded(type_))
+
+
 def kind(type_: pa.DataType) -> str:
     """What the values mean, whatever their width and layout: number, text, binary, list, struct, date and so on."""
     type_ = unwrapped(type_)

@@ -47,9 +47,7 @@ class Widths:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        rows, sizes = (
-            [np.diff(each) for each in side] for side in zip(*((p.rows, p.sizes) for p in parts), strict=True)
-        )
+        rows, sizes = [np.diff(part.rows) for part in parts], [np.diff(part.sizes) for part in parts]
         return cls(np.concatenate([[0], *rows]).cumsum(), np.concatenate([[0], *sizes]).cumsum())
 
     @property
@@ -73,16 +71,17 @@ class Widths:
         for index, usual in enumerate(scatter(total, count, length)):
             low, high = total * index // count, total * (index + 1) // count
             owed += self._between(low, high) * length / (high - low)
-            starts.append(self._nearest(usual, np.arange(low, high - length + 1), length, owed))
+            starts.append(self._nearest(usual, range(low, high - length + 1), length, owed))
             owed -= self._between(starts[-1], starts[-1] + length)
         if abs(owed) <= _TOLERANCE * self.mean * count * length:
             return starts, length
         return self.runs(count, length + length // 4 + 1)
 
-    def _nearest(self, usual: int, starts: np.ndarray, length: int, size: float) -> int:
+    def _nearest(self, usual: int, allowed: range, length: int, size: float) -> int:
         """`usual` if its run has about `size` bytes, or else the start whose run comes closest."""
         if abs(self._between(usual, usual + length) - size) <= _RUN_TOLERANCE * size:
             return usual
+        starts = np.arange(allowed.start, allowed.stop)
         return int(starts[np.abs(self._between(starts, starts + length) - size).argmin()])
 
     def _between(self, start: int | np.ndarray, stop: int | np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from formatlab.formats.base import Format
 from formatlab.formats.parquet.reader import ParquetReader
 from formatlab.formats.parquet.writer import WriteOptions, open_writer
 from formatlab.schema.mapping import Storage
+from formatlab.schema.types import is_view
 
 
 def _holds(type_: pa.DataType) -> bool:
@@ -23,8 +24,7 @@ def _holds(type_: pa.DataType) -> bool:
     if is_.is_fixed_size_binary(type_):
         return bool(type_.byte_width)
     refused = (is_.is_date64, is_.is_union, is_.is_interval, is_.is_run_end_encoded, is_.is_fixed_size_list)
-    views = (is_.is_list_view, is_.is_large_list_view, is_.is_string_view, is_.is_binary_view)
-    return not any(test(type_) for test in (*refused, *views))
+    return not any(test(type_) for test in (*refused, is_view))
 
 
 FORMAT = Format(

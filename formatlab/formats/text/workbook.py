@@ -15,6 +15,7 @@ from formatlab.errors import DataError, UsageError, unknown
 from formatlab.formats.base import Input
 from formatlab.formats.text.dialect.sample import Look, look
 from formatlab.formats.text.options import ExcelOptions
+from formatlab.units import counted
 
 _LOCAL_NUMBER = re.compile(r"\W*\d[\d.' ]*(?:,\d+|\.\d{3}\.\d{3})\W*")
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -36,7 +37,7 @@ def sheet_as_csv(source: Input, options: ExcelOptions) -> tuple[str, Input, tupl
     others = sheet is None and len(visible) > 1
     notes: tuple[str, ...] = (f"sheet {name!r} is read, of {len(visible)}; --sheet chooses another",) if others else ()
     if errors := sum(list(map(type, row)).count(CellError) for row in rows):
-        notes += (f"{errors:,} error cell{'s' * (errors > 1)} of formulas read as null",)
+        notes += (f"{counted(errors, 'error cell')} of formulas read as null",)
     return name, Input(source.name, pa.BufferReader(text), len(text), CODECS["none"]), notes
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from formatlab.formats.text.dialect.header import holds_values, is_header, table_start, unique_names
 from formatlab.formats.text.dialect.sample import LINE, Row, is_padded, is_value, rows_of, unquoted, usual
 from formatlab.formats.text.options import TableOptions
+from formatlab.units import counted
 
 _DELIMITERS = ",;\t|\x01"
 """The last is Hive's."""
@@ -52,9 +53,9 @@ def sniff(text: str, whole: bool, delimiter: str | None, options: TableOptions) 
     if not rows:
         return Dialect(delimiter, (), len(text))
     top = table_start(rows) if options.clean and options.skip is None else 0
-    notes = [f"{top} title row{'s' * (top > 1)} skipped; --skip sets the number of lines"] if top else []
+    notes = [f"{counted(top, 'title row')} skipped; --skip sets the number of lines"] if top else []
     if blank := sum(not row.extent for row in rows_of(text[: rows[top].start], delimiter, at)):
-        notes.append(f"{blank} blank row{'s' * (blank > 1)} above the table skipped")
+        notes.append(f"{counted(blank, 'blank row')} above the table skipped")
     first, body = rows[top], [row for row in rows[top + 1 :] if not row.comment]
     header = options.header if options.header is not None else not options.clean or is_header(first, body)
     width = len(first.fields)
